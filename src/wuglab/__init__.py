@@ -1,0 +1,44 @@
+"""Run theories of rule learning on the same stimuli.
+
+Each function is imported on first use, so that `import wuglab` loads no heavy library.
+"""
+
+from importlib import import_module
+from typing import Any
+
+__version__ = "0.1.0"
+
+_HOMES = {
+    "InputError": "errors",
+    "Guess": "records",
+    "Item": "records",
+    "Lexicon": "records",
+    "Training": "records",
+    "Word": "records",
+    "run": "api.run",
+    "estimate": "api.run",
+    "status": "api.run",
+    "load": "api.run",
+    "submit": "api.run",
+    "new": "api.new",
+    "stimuli": "api.stimuli",
+    "rules": "api.rules",
+    "inflect": "api.inflect",
+    "tolerance": "api.tolerance",
+    "productivity": "api.productivity",
+    "quantal": "api.quantal",
+    "train": "api.train",
+    "score": "api.score",
+    "reproduce": "studies.reproduce",
+}
+__all__ = list(_HOMES)
+
+
+def __getattr__(name: str) -> Any:
+    if name not in _HOMES:
+        raise AttributeError(f"module 'wuglab' has no attribute {name!r}")
+    return getattr(import_module(f"wuglab.{_HOMES[name]}"), name)
+
+
+def __dir__() -> list[str]:
+    return __all__

@@ -1,0 +1,36 @@
+"""The `wuglab` command."""
+
+import importlib
+import pkgutil
+import sys
+
+import typer
+
+from wuglab.cli import commands
+from wuglab.errors import InputError
+
+app = typer.Typer(
+    no_args_is_help=True,
+    add_completion=False,
+    rich_markup_mode=None,
+    pretty_exceptions_enable=False,
+    context_settings={"help_option_names": ["-h", "--help"]},
+)
+
+
+@app.callback()
+def wuglab() -> None:
+    """Study how rules are learned from examples."""
+
+
+for module in pkgutil.iter_modules(commands.__path__):
+    app.command(module.name)(importlib.import_module(f"{commands.__name__}.{module.name}").command)
+
+
+def main() -> None:
+    """Run a command. A user's mistake ends in one message and status 2."""
+    try:
+        app()
+    except (InputError, OSError) as error:
+        print(f"Error: {error}", file=sys.stderr)
+        sys.exit(2)

@@ -1,0 +1,1 @@
+"""A checked experiment in, seeded stimuli out."""

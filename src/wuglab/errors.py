@@ -1,0 +1,17 @@
+"""The error that wuglab raises for a user's mistake, and help in wording it."""
+
+from collections.abc import Iterable
+from difflib import get_close_matches
+
+
+class InputError(ValueError):
+    """A mistake in a user's file or settings. Commands print it and exit with status 2."""
+
+
+def choices(name: str, allowed: Iterable[str]) -> str:
+    """End a message about an unknown name with the nearest allowed one and the whole list."""
+    allowed = list(allowed)
+    by_lower_case = {option.lower(): option for option in allowed}
+    nearest = get_close_matches(name.lower(), by_lower_case, n=1)
+    suggestion = f"Did you mean {by_lower_case[nearest[0]]!r}? " if nearest else ""
+    return f"{suggestion}Allowed: {', '.join(allowed) or 'none'}."

@@ -1,0 +1,1 @@
+"""The theories: each is fitted to examples, then scores strings or inflects stems."""

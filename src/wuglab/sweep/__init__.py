@@ -1,0 +1,1 @@
+"""Plan trials, hand them to an engine, and keep the results."""

@@ -1,0 +1,40 @@
+import json
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+from hypothesis import settings
+
+settings.register_profile("quick", derandomize=True, deadline=None, max_examples=40, database=None)
+settings.load_profile("quick")
+
+WUGLAB = str(Path(sys.executable).with_name("wuglab"))
+
+
+class Command:
+    """The installed `wuglab`, run in a folder as a user runs it."""
+
+    def __init__(self, folder):
+        self.folder = folder
+
+    def __call__(self, *arguments, status=0, **options):
+        command = [WUGLAB, *map(str, arguments)]
+        done = subprocess.run(command, cwd=self.folder, capture_output=True, text=True, **options)
+        assert done.returncode == status, done.stderr
+        return done
+
+    def json(self, *arguments):
+        return json.loads(self(*arguments, "--json").stdout)
+
+    def refuses(self, *arguments):
+        """The message with which the command turns down a user's mistake."""
+        done = self(*arguments, status=2)
+        assert "Traceback" not in done.stderr
+        assert done.stdout == ""
+        return done.stderr
+
+
+@pytest.fixture
+def cli(tmp_path):
+    return Command(tmp_path)
