@@ -1,0 +1,90 @@
+"""What a model of clusters gives the search.
+
+A model is a `NamedTuple` of arrays and numbers, with one function registered by `scores`. Each
+item has a row of integers, and all that the model knows of a cluster is the sum of its items'
+rows, its size and any one member. So adding, removing and merging are sums and differences.
+"""
+
+import hashlib
+import inspect
+from collections.abc import Callable
+from functools import cache
+from pathlib import Path
+from types import FunctionType
+from typing import Any, NamedTuple, TypeVar, cast
+
+from numba import njit
+from numba.extending import overload
+from numpy.typing import NDArray
+
+Array = NDArray[Any]
+Function = TypeVar("Function", bound=Callable[..., Any])
+
+# Kernels allocate nothing, and counting references to their arrays would double their time.
+_OPTIONS = {"_nrt": False, "error_model": "numpy", "no_cfunc_wrapper": True}
+
+
+class Problem(NamedTuple):
+    """Items to be clustered."""
+
+    model: Any
+    statistics: Array
+    """(items, any width), int64 or uint64. Sums that may overflow, such as hashes, need uint64."""
+    features: Array
+    """(items, columns), small integers from 0. A cluster is tried split by each column, and items
+    that agree in columns are tried together. Features guide the search and never change a score."""
+    blocks: Array
+    """(items,) integers. Items of different blocks never share a cluster."""
+
+
+def log_marginal(
+    model: Any, table: Array, first: int, second: int, size: int, member: int
+) -> float:
+    """The log likelihood of the cluster whose statistics are `table[first] + table[second]`.
+
+    It has `size` items of one block, among them item number `member`. The answer may be -inf,
+    though not for a single item, nor for a part of a cluster that is possible.
+    """
+    raise TypeError("log_marginal can only be called from compiled code.")
+
+
+def scores(model_type: type) -> Callable[[Function], Function]:
+    """Register a function as the `log_marginal` of a model. It must allocate no array."""
+
+    def register(function: Function) -> Function:
+        def choose(model: Any, table: Any, first: Any, second: Any, size: Any, member: Any) -> Any:
+            return function if getattr(model, "instance_class", None) is model_type else None
+
+        overload(log_marginal, jit_options={**_OPTIONS, "forceinline": True}, strict=False)(choose)
+        return function
+
+    return register
+
+
+def kernel(function: Function) -> Function:
+    """Compile a function that allocates no array and is called from compiled code."""
+    return cast(Function, njit(no_cpython_wrapper=True, **_OPTIONS)(function))
+
+
+def inlined(function: Function) -> Function:
+    """A `kernel` that is short or hot enough to be compiled into its callers."""
+    return cast(Function, njit(no_cpython_wrapper=True, forceinline=True, **_OPTIONS)(function))
+
+
+@cache
+def compiled(function: Function, model_type: type) -> Function:
+    """A `kernel` as Python can call it on one kind of model, cached on disk.
+
+    numba notices a change only in a function's own file. So each model gets its own copy of the
+    function, named after the source of the search and of the model.
+    """
+    source = cast(Any, function).py_func
+    copy = FunctionType(source.__code__, source.__globals__, source.__name__)
+    copy.__qualname__ = f"{source.__name__}_{model_type.__name__}_{_digest(model_type)}"
+    return cast(Function, njit(cache=True, **_OPTIONS)(copy))
+
+
+@cache
+def _digest(model_type: type) -> str:
+    files = [*sorted(Path(__file__).parent.glob("*.py")), Path(inspect.getfile(model_type))]
+    return hashlib.sha256(b"".join(file.read_bytes() for file in files)).hexdigest()[:12]
