@@ -1,0 +1,209 @@
+"""Word lists: training and test files to words in segments, and a lexicon."""
+
+import math
+import re
+from dataclasses import dataclass, field, replace
+from typing import NamedTuple
+
+from wuglab.errors import InputError
+from wuglab.readers.features import Features, ipa_features, letter_features, read_chart
+from wuglab.readers.segments import Segmenter
+from wuglab.readers.tables import Column, Source, Table, read_table
+from wuglab.records import Lexicon, Word
+
+MAX_WORD_LENGTH = 200
+
+_STEM = (
+    *("stems", "lemma", "lemmas", "lexeme", "base", "base form", "citation form", "root"),
+    *("infinitive", "singular", "singular form", "sg", "present", "present tense", "input"),
+    *("wug", "verb", "noun", "word", "source"),
+)
+_FORM = (
+    *("forms", "inflected", "inflected form", "inflection", "wordform", "past", "past tense"),
+    *("plural", "pl", "output", "target", "* form", "participle", "past participle"),
+)
+_TAG = ("tags", "features", "feats", "msd", "unimorph", "gender", "tense", "cell")
+_FREQUENCY = ("freq", "count", "tokens", "token frequency", "token count", "frequencies")
+_RATING = ("ratings", "mean rating", "human rating")
+_UNIMORPH_TAG = re.compile(r"[A-Z][A-Z0-9.]*(;[^;a-z\s]+)+")
+
+
+@dataclass(frozen=True)
+class WordList:
+    """A file's words in order, with one entry of each other list for each word."""
+
+    words: list[Word]
+    places: list[str]
+    """Such as `verbs.csv, line 4`."""
+    ratings: list[float] | None = None
+    """NaN where a row has none."""
+    classes: list[str] | None = None
+    has_frequencies: bool = False
+    notes: list[str] = field(default_factory=list)
+
+
+class WordLists(NamedTuple):
+    """What an inflector is fitted to and tested on. `lexicon.words` is `train.words`."""
+
+    lexicon: Lexicon
+    train: WordList
+    test: WordList | None
+    notes: list[str]
+    """What was merged, skipped or assumed, for the user to see."""
+
+
+def read_wordlists(
+    train: Source,
+    test: "Source | None" = None,
+    *,
+    segments: str = "spelling",
+    features: "Source | None" = None,
+    frequency: str | int | None = None,
+    rating: str | int | None = None,
+    classes: str | int | None = None,
+    seed: int = 0,
+) -> WordLists:
+    """Read a training list, and a test list if there is one.
+
+    `frequency` and `classes` name columns of the training list and `rating` one of the test list,
+    by heading or by number. Training rows that repeat a stem, form and tag are one type, with
+    their frequencies summed. Doublets are two types. Test rows all stay, in their order.
+    """
+    if rating is not None and test is None:
+        raise InputError(f"The rating column {rating!r} belongs to a test file; none was given.")
+    chart = read_chart(features) if features is not None else None
+    segmenter = Segmenter(segments, chart or ())
+    training = _read_training(train, segmenter, frequency, classes)
+    tags = {word.tag for word in training.words}
+    testing = _read_test(test, segmenter, rating, tags) if test is not None else None
+    lists = [training, testing] if testing else [training]
+    notes = [note for words in lists for note in words.notes]
+    described = _features(lists, segments, chart, notes)
+    lexicon = Lexicon(training.words, described, segmenter.separator, seed)
+    return WordLists(lexicon, training, testing, notes)
+
+
+def _read_training(
+    source: Source, segmenter: Segmenter, frequency: str | int | None, classes: str | int | None
+) -> WordList:
+    columns = [
+        Column("stem", _STEM),
+        Column("form", _FORM),
+        Column("tag", _TAG, required=False),
+        Column("frequency", _FREQUENCY, required=frequency is not None, chosen=frequency),
+        *([Column("class", chosen=classes)] if classes is not None else []),
+    ]
+    table = _read(source, columns, segmenter, numeric="frequency")
+    counts = table.numbers("frequency", blank=True)
+    for index, count in enumerate(counts if "frequency" in table else ()):
+        if not count >= 0:
+            cell = table.text("frequency", blank=True)[index]
+            raise InputError(f"{table.where(index)}: frequency is {cell!r}, but must be 0 or more.")
+    labels = table.text("class") if classes is not None else None
+    first_rows: dict[Word, int] = {}
+    totals: dict[int, float] = {}
+    for index, word in enumerate(_words(table, segmenter, forms=True)):
+        first = first_rows.setdefault(word, index)
+        totals[first] = 1.0 if math.isnan(counts[index]) else totals.get(first, 0) + counts[index]
+        if labels and labels[index] != labels[first]:
+            raise InputError(
+                f"{table.where(index)} repeats {table.where(first)} with the class "
+                f"{labels[index]!r} in place of {labels[first]!r}."
+            )
+    words = [Word(w.stem, w.form, w.tag, totals[index]) for w, index in first_rows.items()]
+    notes = list(table.notes)
+    if repeats := len(table) - len(words):
+        notes.append(f"{table.name}: {repeats:,} repeated row(s) counted once.")
+    if doublets := len(words) - len({(word.stem, word.tag) for word in words}):
+        notes.append(
+            f"{table.name}: {doublets:,} row(s) give a stem another form; each counts as a type."
+        )
+    return WordList(
+        words,
+        [table.where(index) for index in totals],
+        classes=[labels[index] for index in totals] if labels else None,
+        has_frequencies="frequency" in table,
+        notes=notes,
+    )
+
+
+def _read_test(
+    source: Source, segmenter: Segmenter, rating: str | int | None, tags: set[str]
+) -> WordList:
+    columns = [
+        Column("stem", _STEM),
+        Column("form", _FORM, required=False),
+        Column("tag", _TAG, required=False),
+        Column("rating", _RATING, required=rating is not None, chosen=rating),
+    ]
+    table = _read(source, columns, segmenter, numeric="rating")
+    if not table.headings and "tag" not in table and "form" in table:
+        second = set(table.text("form", blank=True))
+        if second <= tags or all(cell in tags or _UNIMORPH_TAG.fullmatch(cell) for cell in second):
+            table = _renamed(table, {"form": "tag"})
+    words, notes = _words(table, segmenter, forms=False), list(table.notes)
+    if len(tags) == 1:
+        words = [word._replace(tag=word.tag or min(tags)) for word in words]
+    if unseen := [index for index, word in enumerate(words) if word.tag not in tags]:
+        notes.append(
+            f"{len(unseen):,} test row(s) have a tag that no training row has, such as "
+            f"{words[unseen[0]].tag!r} in {table.where(unseen[0])}."
+        )
+    ratings = table.numbers("rating", blank=True) if "rating" in table else None
+    return WordList(words, [table.where(i) for i in range(len(words))], ratings, notes=notes)
+
+
+def _read(source: Source, columns: list[Column], segmenter: Segmenter, numeric: str) -> Table:
+    """Read a list, and correct the order of columns where the cells of one show what it is."""
+    table = read_table(source, columns, ("stem", "form", "tag"), spaces=not segmenter.separator)
+    if table.headings or "tag" not in table or "form" not in table:
+        return table
+    if _holds_tags(table, "form") and not _holds_tags(table, "tag"):
+        return _renamed(table, {"form": "tag", "tag": "form"})
+    if numeric not in table and table.is_numeric("tag"):
+        table.notes.append(f"{table.name}: the third column holds numbers, taken as {numeric}.")
+        return _renamed(table, {"tag": numeric})
+    return table
+
+
+def _holds_tags(table: Table, column: str) -> bool:
+    return all(_UNIMORPH_TAG.fullmatch(cell) for cell in table.text(column, blank=True))
+
+
+def _renamed(table: Table, names: dict[str, str]) -> Table:
+    positions = {names.get(name, name): at for name, at in table.positions.items()}
+    return replace(table, positions=positions)
+
+
+def _words(table: Table, segmenter: Segmenter, forms: bool) -> list[Word]:
+    columns = table.text("stem"), table.text("form", blank=not forms), table.text("tag", blank=True)
+    words = []
+    for index, (stem, form, tag) in enumerate(zip(*columns, strict=True)):
+        word = Word(segmenter.split(stem), segmenter.split(form) or None, tag)
+        if (length := max(len(word.stem), len(word.form or ()))) > MAX_WORD_LENGTH:
+            raise InputError(
+                f"{table.where(index)}: a word has {length:,} segments; "
+                f"the limit is {MAX_WORD_LENGTH}."
+            )
+        if "\n" in stem or "\n" in form:
+            raise InputError(f"{table.where(index)}: a word holds a line break or an open quote.")
+        words.append(word)
+    return words
+
+
+def _features(
+    lists: list[WordList], segments: str, chart: Features | None, notes: list[str]
+) -> Features:
+    """Features of the segments in use. Test forms add segments but never decide a value."""
+    trained = [part for word in lists[0].words for part in (word.stem, word.form or ())]
+    everything = (part for one in lists for w in one.words for part in (w.stem, w.form or ()))
+    used = sorted({segment for part in everything for segment in part})
+    if chart is None and segments != "ipa":
+        return letter_features([*trained, *((segment,) for segment in used)])
+    features = {s: chart[s] for s in used if s in chart} if chart else ipa_features(used)
+    if unknown := [s for s in used if s not in features and s not in " ˈˌ.-"]:
+        notes.append(
+            f"{'The chart' if chart else 'panphon'} has no features for {' '.join(unknown[:30])}. "
+            "They stay in their words, and belong to no natural class."
+        )
+    return features
