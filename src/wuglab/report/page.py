@@ -1,0 +1,130 @@
+"""One offline HTML page, built from sections of plain blocks. All text in them is escaped."""
+
+import base64
+from collections.abc import Sequence
+from dataclasses import dataclass
+from numbers import Real
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import jinja2
+import pandas as pd
+
+from wuglab.files import write_atomically
+
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
+
+MAX_CELL_CHARACTERS = 400
+_PIXELS_PER_INCH = 125
+
+
+@dataclass(frozen=True)
+class Text:
+    """A paragraph."""
+
+    text: str
+
+
+@dataclass(frozen=True)
+class Bullets:
+    """A list, in a box of its own if `tone` is `findings` or `warnings`."""
+
+    items: Sequence[str]
+    tone: str = ""
+
+
+@dataclass(frozen=True)
+class Listing:
+    """Text shown as typed, folded under its title."""
+
+    title: str
+    text: str
+
+
+@dataclass(frozen=True)
+class Table:
+    """The first `limit` rows of a table. `file` names a CSV beside the page that holds them all."""
+
+    frame: pd.DataFrame
+    caption: str = ""
+    limit: int = 30
+    file: str = ""
+    folded: bool = False
+
+    @property
+    def columns(self) -> list[tuple[str, bool]]:
+        """Each column's name, and whether it holds numbers."""
+        kinds = self.frame.dtypes.items()
+        return [(str(name), kind.kind in "iuf") for name, kind in kinds]
+
+    @property
+    def rows(self) -> list[list[str]]:
+        shown = self.frame.head(self.limit).itertuples(index=False)
+        return [[cell(value) for value in row] for row in shown]
+
+
+@dataclass(frozen=True)
+class Picture:
+    """A figure, embedded in the page and saved as `figures/<name>.svg` and `.pdf` beside it."""
+
+    name: str
+    figure: "Figure"
+    caption: str
+
+
+Block = Text | Bullets | Listing | Table | Picture
+
+
+@dataclass(frozen=True)
+class Section:
+    """Blocks under a heading. A section with no blocks is left out."""
+
+    title: str
+    blocks: Sequence[Block]
+
+
+def cell(value: Any) -> str:
+    """A value as a table shows it: three significant digits, and nothing for a missing one."""
+    if value is None or value is pd.NA or value != value:
+        return ""
+    if pd.api.types.is_bool(value):
+        return "yes" if value else "no"
+    if isinstance(value, Real):
+        number = float(value)
+        return f"{number:,.0f}" if abs(number) >= 100 else f"{number + 0:.3g}"
+    text = str(value)
+    return text if len(text) <= MAX_CELL_CHARACTERS else text[:MAX_CELL_CHARACTERS] + "…"
+
+
+def write_page(folder: Path, title: str, lead: str, sections: Sequence[Section]) -> Path:
+    """Write `folder/report.html`, and its pictures under `folder/figures`."""
+    from wuglab.report.style import save_figure
+
+    def embed(picture: Picture) -> dict[str, Any]:
+        svg = save_figure(picture.figure, folder / "figures" / picture.name)
+        width, height = picture.figure.get_size_inches() * _PIXELS_PER_INCH
+        return {"data": base64.b64encode(svg).decode(), "width": int(width), "height": int(height)}
+
+    filled = [section for section in sections if section.blocks]
+    page = _template("page.html").render(title=title, lead=lead, sections=filled, embed=embed)
+    path = folder / "report.html"
+    write_atomically(path, page)
+    return path
+
+
+def fragment(blocks: Sequence[Text | Bullets | Listing | Table]) -> str:
+    """Blocks as bare HTML, for a result's `_repr_html_`."""
+    return _template("blocks.html").render(blocks=blocks)
+
+
+def _template(name: str) -> jinja2.Template:
+    environment = jinja2.Environment(
+        loader=jinja2.PackageLoader("wuglab.report"),
+        autoescape=True,
+        undefined=jinja2.StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
+    )
+    environment.filters["kind"] = lambda block: type(block).__name__
+    return environment.get_template(name)
