@@ -1,0 +1,95 @@
+"""Devices, precisions, threads, and the quickest matrix product on each."""
+
+import platform
+import re
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+import torch
+from torch import Tensor
+
+from wuglab.errors import InputError
+from wuglab.learners.babyberta.recipe import Precision
+
+DTYPES = {"fp32": torch.float32, "bf16": torch.bfloat16}
+
+# On x86, torch gives fp32 products to MKL, which runs at half of oneDNN's speed on recent AMD
+# processors. oneDNN is in the same wheel, and chooses its kernels by instruction set alone.
+HAS_ONEDNN = torch.backends.mkldnn.is_available() and platform.machine() in ("x86_64", "AMD64")
+CACHED_VALUES = 1 << 17
+"""How many values of a temporary result stay in a core's own cache."""
+
+
+def product(a: Tensor, b: Tensor, bias: Tensor | None = None) -> Tensor:
+    """a @ b + bias for each model: [models, m, k] @ [models, k, n] + [models, 1, n]."""
+    if _suits_onednn(a):
+        offset = None if bias is None else bias[0, 0]
+        result: Tensor = torch.ops.mkldnn._linear_pointwise.default(
+            a, b[0].T, offset, "none", [], ""
+        )
+        return result
+    return torch.bmm(a, b) if bias is None else torch.baddbmm(bias, a, b)
+
+
+def product_into(out: Tensor, a: Tensor, b: Tensor) -> None:
+    """Write a @ b into part of a flat buffer."""
+    if _suits_onednn(a) and a.dtype == torch.float32:
+        # This route cannot write in place, so its results are copied while they are in cache.
+        rows = max(1, 2 * CACHED_VALUES // out.shape[2])
+        for start in range(0, out.shape[1], rows):
+            out[:, start : start + rows] = product(a[:, start : start + rows], b)
+    else:
+        torch.bmm(a, b, out=out)
+
+
+def _suits_onednn(a: Tensor) -> bool:
+    return HAS_ONEDNN and a.is_cpu and a.shape[0] == 1 and (a.dtype == torch.float32 or CPU_BF16)
+
+
+def _cpu_has_bf16() -> bool:
+    return HAS_ONEDNN and bool(torch.cpu._is_avx512_bf16_supported())
+
+
+CPU_BF16 = _cpu_has_bf16()
+
+
+def find_devices(wanted: str) -> list[str]:
+    """The devices present that `auto`, `cpu`, `cuda` or `cuda:N` stands for."""
+    if not re.fullmatch(r"auto|cpu|cuda(:\d+)?", wanted):
+        raise InputError(f"The device is {wanted!r}, but should be auto, cpu, cuda or cuda:N.")
+    if wanted == "cpu":
+        return ["cpu"]
+    gpus = [f"cuda:{number}" for number in range(torch.cuda.device_count())]
+    if wanted == "auto":
+        return gpus or ["cpu"]
+    if found := [gpu for gpu in gpus if wanted in ("cuda", gpu)]:
+        return found
+    raise InputError(f"The device {wanted} is not present. Present: {', '.join(['cpu', *gpus])}.")
+
+
+def choose_precision(wanted: Precision, device: torch.device) -> str:
+    """`auto` is bf16 only where the hardware multiplies it, since emulation is slower than fp32."""
+    if wanted != "auto":
+        return wanted
+    native = torch.cuda.get_device_capability(device)[0] >= 8 if device.type == "cuda" else CPU_BF16
+    return "bf16" if native else "fp32"
+
+
+def free_bytes(device: str) -> int:
+    """A GPU's free memory, with what torch has reserved but does not use."""
+    unused = torch.cuda.memory_reserved(device) - torch.cuda.memory_allocated(device)
+    return torch.cuda.mem_get_info(device)[0] + unused
+
+
+@contextmanager
+def computing(threads: int) -> Iterator[None]:
+    """Run without autograd on so many threads, and raise `MemoryError` if a GPU's runs out."""
+    before = torch.get_num_threads()
+    torch.set_num_threads(threads)
+    try:
+        with torch.inference_mode():
+            yield
+    except torch.OutOfMemoryError as error:
+        raise MemoryError(str(error)) from None
+    finally:
+        torch.set_num_threads(before)

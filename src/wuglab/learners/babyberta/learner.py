@@ -1,0 +1,166 @@
+"""BabyBERTa as a scorer. Torch is loaded only when a model is trained."""
+
+from collections.abc import Mapping, Sequence
+from statistics import fmean
+from typing import TYPE_CHECKING, Any, NamedTuple, Self
+
+from pydantic import Field, PrivateAttr
+
+from wuglab.learners.babyberta.recipe import Recipe, Scoring
+from wuglab.learners.babyberta.tokenizer import (
+    Pieces,
+    SubwordTokenizer,
+    WordTokenizer,
+    check_length,
+    most_pieces,
+    train_tokenizer,
+)
+from wuglab.records import Item, Training
+
+if TYPE_CHECKING:
+    from wuglab.learners.babyberta.training import Model
+
+MAX_STACK = 128
+"""Beyond this a GPU gains nothing, and an interrupted stack loses more."""
+
+
+class Fitted(NamedTuple):
+    """What training leaves."""
+
+    tokenizer: WordTokenizer | SubwordTokenizer
+    model: "Model"
+    losses: list[float]
+    steps_per_epoch: int
+    threads: int
+
+
+class BabyBERTa(Recipe):
+    """A small RoBERTa trained from scratch. An item's score is minus its surprisal, in nats."""
+
+    scoring: Scoring = Field("pll", description="How an item's surprisal is measured.")
+    average: bool = Field(False, description="Whether it is the mean over pieces, not the sum.")
+
+    _fitted: Fitted | None = PrivateAttr(None)
+
+    @property
+    def fitted(self) -> Fitted:
+        """The tokenizer, the weights and each step's loss."""
+        if self._fitted is None:
+            raise RuntimeError("Call fit first.")
+        return self._fitted
+
+    def fit(self, training: Training) -> None:
+        """Train on one thread of the CPU, for `training.repetitions` epochs."""
+        self.fit_stack([self], [training], "cpu", 1)
+
+    def score(self, items: Sequence[Item]) -> list[float]:
+        from wuglab.learners.babyberta.hardware import computing
+        from wuglab.learners.babyberta.scoring import Markers, surprisals
+
+        fitted = self.fitted
+        sentences = self._encode(fitted.tokenizer, items)
+        with computing(fitted.threads):
+            scores = {
+                pieces: -float(values.sum()) / (max(len(values), 1) if self.average else 1)
+                for pieces, values in surprisals(fitted.model, sentences, self.scoring, Markers())
+            }
+        return [scores[pieces] for pieces in sentences]
+
+    def pieces(self, items: Sequence[Item]) -> list[int]:
+        return [len(pieces.ids) for pieces in self.fitted.tokenizer.encode(items)]
+
+    def describe(self) -> dict[str, Any]:
+        """The vocabulary's size, the steps, and each epoch's mean loss over steps with targets."""
+        tokenizer, _, losses, size, _ = self.fitted
+        epochs = [losses[start : start + size] for start in range(0, len(losses), max(size, 1))]
+        means = [fmean(filter(None, epoch)) if any(epoch) else None for epoch in epochs]
+        return {
+            "vocabulary_pieces": tokenizer.size,
+            "steps": len(losses),
+            "final_loss": next(filter(None, reversed(means)), None),
+            "epoch_losses": means,
+        }
+
+    def check(self, training: Training, test_items: Sequence[Item]) -> None:
+        """Refuse an item that is too long. A tokenizer is trained only if one might be."""
+        room = self.max_pieces - 2
+        items = (*training.items, *test_items)
+        if self.tokenizer == "word":
+            doubtful = [item for item in items if len(item.symbols) > room]
+        else:
+            join = training.separator.join
+            doubtful = [item for item in items if most_pieces(join(item.symbols)) > room]
+        if doubtful:
+            self._encode(train_tokenizer(self, training), doubtful)
+
+    def cost(self, tokens: int, length: float, test_items: int) -> float:
+        """Operations at 100 GFLOPS and Adam at a weight a nanosecond, with 10,000 pieces."""
+        body = self.layers * self.hidden * (4 * self.hidden + 2 * self.inner)
+        head = 10_000 * self.hidden
+        with_targets = 1 if self.mask_every_item else 1 - (1 - self.mask_rate) ** length
+        learning = (
+            6 * tokens * (with_targets * (length + 2) * body + self.mask_rate * length * head)
+        )
+        passes = 1 if self.scoring == "holistic" else length
+        scoring = 2 * test_items * (length + 2) * (passes * body + head)
+        return (learning + scoring) / 1e11 + tokens / self.batch_size * (body + head) / 1e9
+
+    @classmethod
+    def devices(cls, wanted: str) -> list[str]:
+        if wanted == "cpu":
+            return ["cpu"]
+        from wuglab.learners.babyberta.hardware import find_devices
+
+        return find_devices(wanted)
+
+    @classmethod
+    def stack_size(cls, learner: Self, training: Training, device: str) -> int:
+        if device == "cpu":
+            return 1
+        from wuglab.learners.babyberta.hardware import free_bytes
+        from wuglab.learners.babyberta.training import bytes_per_model
+
+        tokenizer = train_tokenizer(learner, training)
+        longest = max((len(pieces.ids) for pieces in tokenizer.encode(training.items)), default=0)
+        each = bytes_per_model(learner, tokenizer.size, longest + 2)
+        return max(1, min(MAX_STACK, int(0.8 * free_bytes(device) / each)))
+
+    @classmethod
+    def fit_stack(
+        cls, learners: Sequence[Self], trainings: Sequence[Training], device: str, threads: int
+    ) -> Mapping[str, Any]:
+        import torch
+
+        from wuglab.learners.babyberta.hardware import computing
+        from wuglab.learners.babyberta.lessons import Lessons
+        from wuglab.learners.babyberta.training import Stack
+
+        recipe = learners[0]
+        if len({each.model_dump_json(include=set(Recipe.model_fields)) for each in learners}) > 1:
+            raise ValueError("The learners of a stack must have the same training settings.")
+        tokenizers, lessons = [], []
+        for learner, training in zip(learners, trainings, strict=True):
+            learner._fitted = None
+            tokenizer = train_tokenizer(recipe, training)
+            sentences = [pieces.ids for pieces in recipe._encode(tokenizer, training.tokens())]
+            tokenizers.append(tokenizer)
+            lessons.append(
+                Lessons(recipe, sentences, tokenizer.size, training.repetitions, training.seed)
+            )
+        with computing(threads):
+            stack = Stack(recipe, lessons, torch.device(device))
+            for _ in stack.run():
+                pass
+            for learner, tokenizer, own in zip(learners, tokenizers, lessons, strict=True):
+                model, losses = stack.model(own), stack.step_losses(own)
+                learner._fitted = Fitted(tokenizer, model, losses, own.steps_per_epoch, threads)
+        return {"device": device, "precision": stack.precision, "threads": threads}
+
+    def _encode(
+        self, tokenizer: WordTokenizer | SubwordTokenizer, items: Sequence[Item]
+    ) -> list[Pieces]:
+        sentences = tokenizer.encode(items)
+        for item, pieces in zip(items, sentences, strict=True):
+            source = item.source or f"The item that begins {' '.join(item.symbols[:6])!r}"
+            check_length(pieces, self.max_pieces, source)
+        return sentences
