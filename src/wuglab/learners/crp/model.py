@@ -35,6 +35,8 @@ class Problem(NamedTuple):
     that agree in columns are tried together. Features guide the search and never change a score."""
     blocks: Array
     """(items,) integers. Items of different blocks never share a cluster."""
+    weights: Array | None = None
+    """(items,) integers, where an item stands for several that stay together; 1 by default."""
 
 
 def log_marginal(
@@ -42,8 +44,8 @@ def log_marginal(
 ) -> float:
     """The log likelihood of the cluster whose statistics are `table[first] + table[second]`.
 
-    It has `size` items of one block, among them item number `member`. The answer may be -inf,
-    though not for a single item, nor for a part of a cluster that is possible.
+    Its items are of one block, weigh `size` in all, and include number `member`. The answer may
+    be -inf, though not for a single item, nor for a part of a cluster that is possible.
     """
     raise TypeError("log_marginal can only be called from compiled code.")
 

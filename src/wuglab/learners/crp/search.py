@@ -1,0 +1,160 @@
+"""The posterior over partitions: exact for small blocks, sampled for large ones."""
+
+import math
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+
+from wuglab.learners.crp.chains import Chains
+from wuglab.learners.crp.exact import Enumeration
+from wuglab.learners.crp.model import Array, Problem
+from wuglab.learners.crp.state import GIBBS_LIMIT, State, new_state
+
+EXACT_LIMIT = 16
+"""The most items that are enumerated. All blocks together get the time of two such."""
+AGREEMENT = 1.0
+"""Chains agree if the best partitions that they found are this close in log probability."""
+_NEIGHBOURS = 8
+
+
+class Clusters(NamedTuple):
+    """Clusters that the posterior holds possible. One may be listed several times."""
+
+    statistics: Array
+    sizes: Array
+    members: Array
+    log_probabilities: Array
+
+
+@dataclass(frozen=True)
+class Posterior:
+    """What the search found."""
+
+    labels: Array
+    """The best partition. Clusters are numbered from the largest, then by their first item."""
+    log_joint: float
+    """Of the items and the best partition."""
+    log_evidence: float | None
+    """Of the items, summed over all partitions; None unless exact."""
+    cluster_counts: dict[int, float]
+    """The probability of each number of clusters."""
+    spread: float
+    """How far the worst chain's best partition fell short of `log_joint`."""
+    _problem: Problem
+    _blocks: list[tuple[Array, Enumeration | Chains]]
+
+    @property
+    def exact(self) -> bool:
+        """Whether every partition was counted."""
+        return self.log_evidence is not None
+
+    @property
+    def agree(self) -> bool:
+        """Whether every chain found a partition about as good as the best."""
+        return self.spread <= AGREEMENT
+
+    def clusters(self) -> Clusters:
+        """All that a posterior predictive needs."""
+        statistics, weights = self._problem.statistics, _weights(self._problem)
+        parts = []
+        for items, block in self._blocks:
+            sums, sizes, members, log_probabilities = block.clusters(
+                statistics[items], weights[items]
+            )
+            parts.append((sums, sizes, items[members], log_probabilities))
+        return Clusters(*map(np.concatenate, zip(*parts, strict=True)))
+
+
+def search(
+    problem: Problem,
+    alpha: float,
+    seed: int,
+    chains: int = 4,
+    sweeps: int | None = None,
+    start: Array | None = None,
+) -> Posterior:
+    """Cluster at least one item under a CRP prior of concentration α.
+
+    `sweeps` is each chain's length, by default fewer for more items; with 0 the chains only climb
+    to a best partition. `start` labels the items for one more chain, with no impossible cluster.
+    """
+    n, log_alpha, rng = len(problem.blocks), math.log(alpha), np.random.default_rng(seed)
+    if sweeps is None:
+        sweeps = min(1000, max(10, 100_000 // n))
+    order = np.argsort(problem.blocks, kind="stable")
+    budget = 2 * 3**EXACT_LIMIT
+    blocks: list[tuple[Array, Enumeration | Chains]] = []
+    for items in sorted(
+        np.split(order, np.flatnonzero(np.diff(problem.blocks[order])) + 1), key=len
+    ):
+        state = block_state(problem, items, rng)
+        if len(items) <= EXACT_LIMIT and (budget := budget - 3 ** len(items)) >= 0:
+            blocks.append((items, Enumeration(problem.model, state, log_alpha)))
+        else:
+            given = None if start is None else _renumber(start[items])
+            blocks.append(
+                (items, Chains(problem.model, state, log_alpha, rng, chains, sweeps, given))
+            )
+
+    labels, counts, fewest, used = np.empty(n, np.int64), np.ones(1), 0, 0
+    for items, block in blocks:
+        labels[items] = used + block.labels
+        used += block.labels.max() + 1
+        fewest += int(np.flatnonzero(block.counts)[0])
+        counts = np.convolve(counts, np.trim_zeros(block.counts))
+    weights = _weights(problem)
+    normaliser = log_normaliser(alpha, int(weights.sum()))
+    evidence = [block.log_evidence for _, block in blocks if isinstance(block, Enumeration)]
+    return Posterior(
+        _by_size(labels, weights),
+        math.fsum(block.score for _, block in blocks) - normaliser,
+        math.fsum(evidence) - normaliser if len(evidence) == len(blocks) else None,
+        {fewest + k: p for k, p in enumerate(counts.tolist()) if p > 0},
+        math.fsum(block.spread for _, block in blocks),
+        problem,
+        blocks,
+    )
+
+
+def log_normaliser(alpha: float, items: int) -> float:
+    """log α(α + 1)…(α + n − 1), by which the CRP divides. Accurate for any α, however large."""
+    return float(np.log(alpha + np.arange(items)).sum())
+
+
+def block_state(problem: Problem, items: Array, rng: np.random.Generator) -> State:
+    """A state for some items of one block, none of which has a cluster yet."""
+    features = np.zeros((len(items), 1), np.int64)
+    if len(items) > 1 and (varying := np.ptp(problem.features[items], axis=0) > 0).any():
+        features = np.column_stack([*map(_renumber, problem.features[items][:, varying].T)])
+    weights = np.ones(len(items), np.int64) if problem.weights is None else problem.weights[items]
+    return new_state(
+        items, problem.statistics[items], weights, features, _neighbours(features, rng)
+    )
+
+
+def _neighbours(features: Array, rng: np.random.Generator) -> Array:
+    """For each item, those next to it when all are sorted by a few features, in several ways."""
+    n, width = features.shape
+    ways = _NEIGHBOURS if n > GIBBS_LIMIT else 0
+    neighbours = np.empty((n, 2 * ways), np.int32)
+    leading = rng.permutation(width)
+    for way in range(ways):
+        columns = [*rng.permutation(width)[:7], leading[way % width]]
+        order = np.lexsort(features[:, columns].T)
+        neighbours[order, 2 * way] = np.roll(order, 1)
+        neighbours[order, 2 * way + 1] = np.roll(order, -1)
+    return neighbours
+
+
+def _weights(problem: Problem) -> Array:
+    return np.ones(len(problem.blocks), np.int64) if problem.weights is None else problem.weights
+
+
+def _renumber(values: Array) -> Array:
+    return np.unique(values, return_inverse=True)[1]
+
+
+def _by_size(labels: Array, weights: Array) -> Array:
+    firsts = np.unique(labels, return_index=True)[1]
+    return np.argsort(np.lexsort([firsts, -np.bincount(labels, weights)]))[labels]
