@@ -51,8 +51,8 @@ class Adam:
         """Update the first models, one for each rate. Steps count from 0."""
         count = self.mean.new_full((), step + 1)
         for chunks, rate in zip(self.chunks, rates, strict=False):
-            squares = torch.stack([chunk.gradient.dot(chunk.gradient) for chunk in chunks])
-            norm = squares.sum(dtype=torch.float32).sqrt_()
+            norms = torch.stack([torch.linalg.vector_norm(chunk.gradient) for chunk in chunks])
+            norm = torch.linalg.vector_norm(norms.float())
             divisor = norm.add_(1e-6).div_(self.max_norm).clamp_(min=1)
             for chunk in chunks:
                 torch._fused_adamw_(

@@ -48,7 +48,7 @@ class Batch(NamedTuple):
     first_alike: Tensor  # [models × rows]: the model's first row that holds the same piece
     one_part: Lookup  # for the result of attention
     three_parts: Lookup  # for the queries, keys and values
-    key_bias: Tensor  # [models × sentences × heads, 1, length]
+    key_bias: Tensor  # [models × sentences × heads, length, 1]
     targets: Tensor  # [models × targets]
     answers: Tensor  # [models, targets, 1]
     shares: Tensor  # [models, targets, 1]: each target's weight in its model's mean loss
@@ -71,8 +71,7 @@ def pack(clozes: Sequence[Cloze], heads: int, device: torch.device) -> Batch:
     models = len(clozes)
     rows, sentences, length = _extent(clozes)
     count = _bucket(max(len(cloze.targets) for cloze in clozes))
-    ids, positions = np.zeros((2, models, rows), np.int64)
-    first_alike = np.tile(np.arange(rows), (models, 1))
+    ids, positions, first_alike = np.zeros((3, models, rows), np.int64)
     slot_of_row = np.full((models, rows), sentences * length - 1)
     row_of_slot = np.full((models, sentences * length), rows - 1)
     targets = np.full((models, count), rows - 1)
@@ -82,8 +81,8 @@ def pack(clozes: Sequence[Cloze], heads: int, device: torch.device) -> Batch:
         used, asked = len(cloze.ids), len(cloze.targets)
         ids[model, :used] = cloze.ids
         positions[model, :used] = positions_in(cloze.lengths)
-        _, first, inverse = np.unique(cloze.ids, return_index=True, return_inverse=True)
-        first_alike[model, :used] = first[inverse]
+        _, first, inverse = np.unique(ids[model], return_index=True, return_inverse=True)
+        first_alike[model] = first[inverse]
         sentence = np.repeat(np.arange(len(cloze.lengths)), cloze.lengths)
         slot_of_row[model, :used] = sentence * length + positions[model, :used]
         row_of_slot[model, slot_of_row[model, :used]] = np.arange(used)
@@ -95,7 +94,7 @@ def pack(clozes: Sequence[Cloze], heads: int, device: torch.device) -> Batch:
         return torch.from_numpy(array).to(device)
 
     offsets = np.arange(models)[:, None]
-    empty = (row_of_slot == rows - 1).reshape(-1, 1, length)
+    empty = (row_of_slot == rows - 1).reshape(-1, 1, length, 1)
     grid = tensor((row_of_slot + offsets * rows).reshape(-1, length))
     slots = tensor((slot_of_row + offsets * sentences * length).ravel())
     return Batch(
@@ -104,7 +103,7 @@ def pack(clozes: Sequence[Cloze], heads: int, device: torch.device) -> Batch:
         first_alike=tensor((first_alike + offsets * rows).ravel()),
         one_part=_lookup(grid, slots, 1, heads),
         three_parts=_lookup(grid, slots, 3, heads),
-        key_bias=tensor((empty * np.float32(NEVER)).repeat(heads, axis=0)),
+        key_bias=tensor((empty * np.float32(NEVER)).repeat(heads, axis=1).reshape(-1, length, 1)),
         targets=tensor((targets + offsets * rows).ravel()),
         answers=tensor(answers),
         shares=tensor(shares),

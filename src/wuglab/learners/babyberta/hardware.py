@@ -1,9 +1,11 @@
 """Devices, precisions, threads, and the quickest matrix product on each."""
 
+import ctypes
 import platform
 import re
 from collections.abc import Iterator
 from contextlib import contextmanager
+from functools import cache
 
 import torch
 from torch import Tensor
@@ -16,41 +18,39 @@ DTYPES = {"fp32": torch.float32, "bf16": torch.bfloat16}
 # On x86, torch gives fp32 products to MKL, which runs at half of oneDNN's speed on recent AMD
 # processors. oneDNN is in the same wheel, and chooses its kernels by instruction set alone.
 HAS_ONEDNN = torch.backends.mkldnn.is_available() and platform.machine() in ("x86_64", "AMD64")
-CACHED_VALUES = 1 << 17
-"""How many values of a temporary result stay in a core's own cache."""
+BLOCK = 1 << 19
+"""So many values of a temporary result stay in cache."""
+M_TRIM_THRESHOLD, M_MMAP_THRESHOLD = -1, -3
 
 
 def product(a: Tensor, b: Tensor, bias: Tensor | None = None) -> Tensor:
     """a @ b + bias for each model: [models, m, k] @ [models, k, n] + [models, 1, n]."""
-    if _suits_onednn(a):
-        offset = None if bias is None else bias[0, 0]
-        result: Tensor = torch.ops.mkldnn._linear_pointwise.default(
-            a, b[0].T, offset, "none", [], ""
-        )
-        return result
-    return torch.bmm(a, b) if bias is None else torch.baddbmm(bias, a, b)
+    if a.shape[0] > 1:
+        return torch.bmm(a, b) if bias is None else torch.baddbmm(bias, a, b)
+    linear = _onednn_linear if _suits_onednn(a) else torch.nn.functional.linear
+    return linear(a, b[0].T, None if bias is None else bias[0, 0])
 
 
 def product_into(out: Tensor, a: Tensor, b: Tensor) -> None:
     """Write a @ b into part of a flat buffer."""
-    if _suits_onednn(a) and a.dtype == torch.float32:
-        # This route cannot write in place, so its results are copied while they are in cache.
-        rows = max(1, 2 * CACHED_VALUES // out.shape[2])
+    if a.shape[0] > 1:
+        torch.bmm(a, b, out=out)
+    elif _suits_onednn(a):
+        # oneDNN returns new memory, so its result is copied block by block while in cache.
+        rows = max(1, BLOCK // out.shape[2])
         for start in range(0, out.shape[1], rows):
             out[:, start : start + rows] = product(a[:, start : start + rows], b)
     else:
-        torch.bmm(a, b, out=out)
+        torch.mm(a[0], b[0], out=out[0])
 
 
 def _suits_onednn(a: Tensor) -> bool:
-    return HAS_ONEDNN and a.is_cpu and a.shape[0] == 1 and (a.dtype == torch.float32 or CPU_BF16)
+    return HAS_ONEDNN and a.is_cpu and a.dtype == torch.float32
 
 
-def _cpu_has_bf16() -> bool:
-    return HAS_ONEDNN and bool(torch.cpu._is_avx512_bf16_supported())
-
-
-CPU_BF16 = _cpu_has_bf16()
+def _onednn_linear(x: Tensor, weight: Tensor, bias: Tensor | None) -> Tensor:
+    y: Tensor = torch.ops.mkldnn._linear_pointwise.default(x, weight, bias, "none", [], "")
+    return y
 
 
 def find_devices(wanted: str) -> list[str]:
@@ -71,7 +71,10 @@ def choose_precision(wanted: Precision, device: torch.device) -> str:
     """`auto` is bf16 only where the hardware multiplies it, since emulation is slower than fp32."""
     if wanted != "auto":
         return wanted
-    native = torch.cuda.get_device_capability(device)[0] >= 8 if device.type == "cuda" else CPU_BF16
+    if device.type == "cuda":
+        native = torch.cuda.get_device_capability(device)[0] >= 8
+    else:
+        native = HAS_ONEDNN and torch.cpu._is_avx512_bf16_supported()
     return "bf16" if native else "fp32"
 
 
@@ -81,9 +84,19 @@ def free_bytes(device: str) -> int:
     return torch.cuda.mem_get_info(device)[0] + unused
 
 
+@cache
+def _keep_freed_memory() -> None:
+    """Stop glibc from returning each step's tensors to the system, only to fault them in again."""
+    if platform.libc_ver()[0] == "glibc":
+        libc = ctypes.CDLL(None)
+        libc.mallopt(M_MMAP_THRESHOLD, 32 << 20)
+        libc.mallopt(M_TRIM_THRESHOLD, 256 << 20)
+
+
 @contextmanager
 def computing(threads: int) -> Iterator[None]:
     """Run without autograd on so many threads, and raise `MemoryError` if a GPU's runs out."""
+    _keep_freed_memory()
     before = torch.get_num_threads()
     torch.set_num_threads(threads)
     try:

@@ -98,25 +98,26 @@ class Attention:
         self.scale = head_size**-0.5
 
     def forward(self, x: Tensor, batch: Batch, factors: Tensor | None, tape: Tape) -> Tensor:
-        grids, _, length = batch.key_bias.shape
+        grids, length, _ = batch.key_bias.shape
         slots = self._move(x.float(), batch.three_parts.to_grid)
         query, key, value = slots.view(3, grids, length, self.size).unbind()
-        attention = torch.baddbmm(batch.key_bias, query, key.mT, alpha=self.scale).softmax(2)
-        kept = Dropout.forward(attention, factors, tape)  # [grids, length, length]
+        # [grids, key, query]: on short sentences, softmax is quicker along the middle axis.
+        attention = torch.baddbmm(batch.key_bias, key, query.mT, alpha=self.scale).softmax(1)
+        kept = Dropout.forward(attention, factors, tape)
         tape.append((query, key, value, attention, kept))
-        return self._move(kept.bmm(value), batch.one_part.to_rows).view(*x.shape[:2], -1)
+        return self._move(kept.mT.bmm(value), batch.one_part.to_rows).view(*x.shape[:2], -1)
 
     def backward(self, dy: Tensor, batch: Batch, tape: Tape) -> Tensor:
         query, key, value, attention, kept = tape.pop()
         d_result = self._move(dy.float(), batch.one_part.to_grid).view_as(value)
-        d_attention = Dropout.backward(d_result.bmm(value.mT), tape)
-        d_logits = torch._softmax_backward_data(d_attention, attention, 2, torch.float32)
-        d_logits *= self.scale
+        d_attention = Dropout.backward(value.bmm(d_result.mT), tape)
+        d_logits = d_attention.sub_((d_attention * attention).sum(1, keepdim=True))
+        d_logits.mul_(attention).mul_(self.scale)
         d_slots = value.new_empty(3, *value.shape)
         d_query, d_key, d_value = d_slots.unbind()
-        torch.bmm(d_logits, key, out=d_query)
-        torch.bmm(d_logits.mT, query, out=d_key)
-        torch.bmm(kept.mT, d_result, out=d_value)
+        torch.bmm(d_logits.mT, key, out=d_query)
+        torch.bmm(d_logits, query, out=d_key)
+        torch.bmm(kept, d_result, out=d_value)
         return self._move(d_slots, batch.three_parts.to_rows).view(*dy.shape[:2], -1)
 
     def _move(self, vectors: Tensor, index: Tensor) -> Tensor:

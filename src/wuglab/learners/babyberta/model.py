@@ -54,10 +54,10 @@ class Embedding:
         limit = self.positions.exact.shape[1]
         places = (batch.positions + self.models * limit).flatten()
         self.positions.gradient.copy_(sum_into_rows(dx, places, limit))
-        # The head has already written its part of this gradient. Rows of one piece are summed
-        # first, in fp32, since many small additions would be lost in bf16.
-        totals = sum_into_rows(dx, batch.first_alike, dx.shape[1]).to(self.pieces.gradient.dtype)
-        self.pieces.gradient.scatter_add_(1, batch.ids[:, :, None].expand_as(totals), totals)
+        # The head has already written its part of this gradient. Each row is first given the
+        # fp32 total of all rows of its piece, since many small additions would be lost in bf16.
+        totals = sum_into_rows(dx, batch.first_alike, dx.shape[1])
+        self.pieces.gradient[self.models, batch.ids] += select_rows(totals, batch.first_alike)
 
 
 class Layer:
