@@ -12,6 +12,7 @@ from wuglab.learners.crp.state import MERGE_LIMIT, State, assign, labels_of, tot
 
 _CLIMBS = 12
 """The most rounds of greedy steps, which bounds the time on items that have no clear rules."""
+_KEPT_LABELS = 1_000_000
 
 
 class Chains:
@@ -37,7 +38,7 @@ class Chains:
             peak = chain.climb(log_alpha), labels_of(state)
             if sweeps:
                 drawn, scores = chain.sample(log_alpha, sweeps)
-                samples.append(drawn[sweeps // 5 :])
+                samples.append(drawn[len(drawn) // 5 :])
                 if scores.max() > peak[0] + 1e-6:
                     chain.assign(drawn[scores.argmax()])
                     peak = chain.climb(log_alpha), labels_of(state)
@@ -99,9 +100,10 @@ class Chain:
         return score
 
     def sample(self, log_alpha: float, sweeps: int) -> tuple[Array, Array]:
-        """The labels and the score after each sweep."""
-        labels, scores = np.empty((sweeps, self.state.items), np.int32), np.empty(sweeps)
-        self.run(_sample, log_alpha, self.rng, labels, scores)
+        """The labels and the score after each sweep, or at even steps if that is too many."""
+        draws = min(sweeps, max(10, _KEPT_LABELS // self.state.items))
+        labels, scores = np.empty((draws, self.state.items), np.int32), np.empty(draws)
+        self.run(_sample, log_alpha, self.rng, sweeps, labels, scores)
         return labels, scores
 
     def _score(self, log_alpha: float) -> float:
@@ -127,14 +129,16 @@ def _sample(
     state: State,
     log_alpha: float,
     rng: np.random.Generator,
+    sweeps: int,
     labels: Array,
     scores: Array,
 ) -> None:
-    for draw in range(len(scores)):
+    for step in range(sweeps):
         sweep(model, state, log_alpha, rng, np.False_)
         for attempt in range(3):
             split_or_merge(model, state, log_alpha, rng, attempt > 0)
         fan_or_gather(model, state, log_alpha, rng)
+        draw = step * len(scores) // sweeps
         scores[draw] = total_score(state, log_alpha)
         for item in range(state.items):
             labels[draw, item] = state.rows[state.rows[item + 1].cluster].place

@@ -57,7 +57,7 @@ def split_or_merge(
         members[k], members[swap] = members[swap], members[k]
         item = members[k]
         sides[k] = left if item == first else right
-        if item == first or item == second:
+        if item in (first, second):
             continue
         goes_left = rows[item].cluster == one
         if by_feature:

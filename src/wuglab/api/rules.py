@@ -1,0 +1,253 @@
+"""The rules that the Bayesian learner finds in a user's own strings."""
+
+import math
+from collections.abc import Iterable
+from dataclasses import dataclass
+from html import escape
+from typing import TYPE_CHECKING, Any
+
+from wuglab.errors import InputError
+from wuglab.learners.sequences import corpus
+from wuglab.learners.sequences.corpus import Prior
+from wuglab.learners.sequences.learner import BayesianRules
+from wuglab.readers.strings import Strings, read_strings
+from wuglab.records import Item, Training
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+SHOWN_RULES = 20
+_EXAMPLES = 3
+_SHOWN_COUNTS = 5
+
+
+@dataclass(frozen=True, repr=False)
+class Rules:
+    """The best partition of some strings into rules, and how sure the model is of it."""
+
+    log_joint: float
+    """The log probability of the strings and the best partition together."""
+    log_evidence: float | None
+    """The log probability of the strings, over all partitions; None unless exact."""
+    alpha: float
+    vocabulary: int
+    prior: Prior
+    seed: int
+    chains_agree: bool
+    rule_counts: dict[int, float]
+    """The posterior probability of each number of rules."""
+    warnings: list[str]
+    _rules: list[dict[str, Any]]
+    _scores: list[dict[str, Any]]
+
+    @property
+    def exact(self) -> bool:
+        """Whether every partition was counted, and nothing sampled."""
+        return self.log_evidence is not None
+
+    @property
+    def probability(self) -> float | None:
+        """The best partition's posterior probability; None unless exact."""
+        return None if self.log_evidence is None else math.exp(self.log_joint - self.log_evidence)
+
+    @property
+    def rules(self) -> "pd.DataFrame":
+        """Each `rule`, largest first, with the `count` and the list of its `strings`."""
+        import pandas as pd
+
+        return pd.DataFrame(self._rules)
+
+    @property
+    def scores(self) -> "pd.DataFrame":
+        """Each scored `string` and its `log_probability`.
+
+        With foils also `foil`, `foil_log_probability`, and `luce`, the chance of choosing the
+        string over its foil.
+        """
+        import pandas as pd
+
+        return pd.DataFrame(self._scores or {"string": [], "log_probability": []})
+
+    def to_dict(self) -> dict[str, Any]:
+        """Everything, as `wuglab rules --json` prints it."""
+        names = ["alpha", "vocabulary", "prior", "seed", "exact", "probability", "log_evidence"]
+        return {
+            "log_joint": self.log_joint,
+            "rules": self._rules,
+            "rule_counts": [{"rules": k, "probability": p} for k, p in self.rule_counts.items()],
+            **{name: getattr(self, name) for name in [*names, "chains_agree", "warnings"]},
+            "scores": self._scores,
+        }
+
+    def summary(self) -> list[str]:
+        """A few sentences on the fit."""
+        types = sum(rule["count"] for rule in self._rules)
+        if self.probability is not None:
+            method = f"exact; this partition has probability {self.probability:.4g}"
+        else:
+            method = f"sampled; the chains {'agree' if self.chains_agree else 'disagree'}"
+        likeliest = sorted(self.rule_counts, key=lambda k: -self.rule_counts[k])[:_SHOWN_COUNTS]
+        counts = (f"{k:,} (p = {self.rule_counts[k]:.3g})" for k in sorted(likeliest))
+        return [
+            f"{_count(len(self._rules), 'rule')} for {_count(types, 'type')}, "
+            f"with alpha = {self.alpha:g} and a vocabulary of {self.vocabulary:,}.",
+            f"Log joint: {self.log_joint:.4f} ({method}).",
+            f"Number of rules: {', '.join(counts)}.",
+        ]
+
+    def overview(self, limit: int | None = SHOWN_RULES) -> list[tuple[str, str, str]]:
+        """The largest rules as text, each with its count and first strings, and then the rest."""
+        rows = [
+            (rule["rule"], f"{rule['count']:,}", _examples(rule["strings"]))
+            for rule in self._rules[:limit]
+        ]
+        if rest := self._rules[len(rows) :]:
+            rows.append((f"({len(rest):,} more)", f"{sum(rule['count'] for rule in rest):,}", ""))
+        return rows
+
+    def __repr__(self) -> str:
+        rows = (f"  {rule}  [{count}]  {examples}" for rule, count, examples in self.overview())
+        return "\n".join([*self.summary(), *map(str.rstrip, rows), *self.warnings])
+
+    def _repr_html_(self) -> str:
+        import pandas as pd
+
+        text = "<br>".join(map(escape, [*self.summary(), *self.warnings]))
+        table = pd.DataFrame(self.overview(), columns=["rule", "types", "strings"])
+        scores = self.scores.to_html(index=False, max_rows=SHOWN_RULES) if self._scores else ""
+        return f"<p>{text}</p>{table.to_html(index=False)}{scores}"
+
+
+def rules(
+    strings: Strings,
+    *,
+    alpha: float = 1.0,
+    vocabulary: int | None = None,
+    score: Strings | None = None,
+    foils: Strings | None = None,
+    characters: bool = False,
+    prior: Prior = "extensions",
+    seed: int = 0,
+    chains: int = 4,
+    sweeps: int | None = None,
+) -> Rules:
+    """Cluster strings under rules of values and identities (Frank, Ichinco & Tenenbaum 2008).
+
+    `strings`, `score` and `foils` are each a path or a list. `score` holds new strings to rate,
+    and `foils` one rival for each of them. The vocabulary defaults to the symbols of all three.
+    With `characters`, symbols need no spaces between them. The rest is as in `BayesianRules`.
+
+    >>> rules(["le di le", "wi je wi", "de li de"]).rules.rule.tolist()
+    ['A B A']
+    """
+    learner = BayesianRules(
+        alpha=alpha, vocabulary=vocabulary, prior=prior, chains=chains, sweeps=sweeps
+    )
+    if seed < 0:
+        raise InputError(f"seed is {seed}, but must be at least 0.")
+    items = read_strings(strings, characters=characters)
+    new = [] if score is None else read_strings(score, characters=characters, name="score")
+    rivals = [] if foils is None else read_strings(foils, characters=characters, name="foils")
+    if foils is not None:
+        _check_pairs(new, rivals)
+    symbols = corpus.symbols_of(item.symbols for item in [*items, *new, *rivals])
+    training = Training(items, symbols, seed=seed)
+    learner.check(training, [*new, *rivals])
+    learner.fit(training)
+
+    fit = learner.fitted
+    return Rules(
+        fit.posterior.log_joint,
+        fit.posterior.log_evidence,
+        learner.alpha,
+        fit.model.vocabulary,
+        prior,
+        seed,
+        fit.posterior.agree,
+        fit.posterior.cluster_counts,
+        [*fit.warnings(), *_doubts(items, [*new, *rivals], fit.model.lengths)],
+        [
+            {"rule": rule, "count": len(members), "strings": list(map(" ".join, members))}
+            for rule, members in fit.rules
+        ],
+        _score(learner, new, rivals),
+    )
+
+
+def log_joint(
+    clusters: Iterable[Strings],
+    *,
+    alpha: float = 1.0,
+    vocabulary: int | None = None,
+    prior: Prior = "extensions",
+) -> float:
+    """The log probability of some strings together with a partition of them that you choose.
+
+    This is the paper's Equation 1, which its Table 2 and Figure 2 show. Each cluster is a list
+    of strings or a path.
+
+    >>> round(log_joint([["a b c", "a b d", "a b e"], ["m n p", "m n q", "m n r"]]), 4)
+    -33.4423
+    """
+    settings = BayesianRules(alpha=alpha, vocabulary=vocabulary, prior=prior)
+    groups = [read_strings(group, name=f"clusters[{k}]") for k, group in enumerate(clusters)]
+    types = corpus.types_of([item for group in groups for item in group])
+    index_of = {string: index for index, string in enumerate(types)}
+    partition: list[list[int]] = []
+    for group in filter(None, groups):
+        members = {item.symbols: item for item in group}
+        if repeated := [item for string, item in members.items() if string not in index_of]:
+            raise InputError(f"{repeated[0].source} is also in an earlier cluster.")
+        partition.append([index_of.pop(string) for string in members])
+
+    from wuglab.learners.sequences.posterior import Model
+
+    size = vocabulary or len(corpus.symbols_of(types))
+    return Model(types, settings.alpha, size, prior).log_joint(partition)
+
+
+def _check_pairs(strings: list[Item], foils: list[Item]) -> None:
+    if len(strings) != len(foils):
+        raise InputError(
+            f"There are {_count(len(strings), 'string')} to score and "
+            f"{_count(len(foils), 'foil')}, but each string needs one foil."
+        )
+    for string, foil in zip(strings, foils, strict=True):
+        if string.symbols == foil.symbols:
+            raise InputError(f"{string.source} is the same string as its foil, {foil.source}.")
+
+
+def _score(learner: BayesianRules, strings: list[Item], foils: list[Item]) -> list[dict[str, Any]]:
+    rows: list[dict[str, Any]] = [
+        {"string": " ".join(item.symbols), "log_probability": score}
+        for item, score in zip(strings, learner.score(strings), strict=True)
+    ]
+    for row, foil, score in zip(rows, foils, learner.score(foils), strict=False):
+        lead = 0.0 if row["log_probability"] == score else row["log_probability"] - score
+        luce = math.exp(min(lead, 0)) / (1 + math.exp(-abs(lead)))
+        row.update(foil=" ".join(foil.symbols), foil_log_probability=score, luce=luce)
+    return rows
+
+
+def _doubts(items: list[Item], scored: list[Item], lengths: list[int]) -> list[str]:
+    """Signs that the files were not read as their writer meant."""
+    doubts = []
+    if lengths == [1]:
+        doubts.append(
+            f"Each string was read as one symbol, such as {items[0].symbols[0]!r}. Put spaces "
+            "between symbols, or use --characters if each character is one."
+        )
+    if strange := [item for item in scored if len(item.symbols) not in lengths]:
+        doubts.append(
+            f"No training string is as long or as short as {strange[0].source}. Such strings "
+            f"({len(strange):,} here) have probability 0."
+        )
+    return doubts
+
+
+def _count(number: int, noun: str) -> str:
+    return f"{number:,} {noun}{'' if number == 1 else 's'}"
+
+
+def _examples(strings: list[str]) -> str:
+    return " | ".join(strings[:_EXAMPLES]) + (" | …" if len(strings) > _EXAMPLES else "")

@@ -1,0 +1,69 @@
+"""`wuglab rules`."""
+
+from pathlib import Path
+from typing import Annotated, Literal
+
+import typer
+
+from wuglab.cli.output import JsonFlag, note, print_json, print_table
+
+
+def command(
+    file: Annotated[Path, typer.Argument(help="One string a line, with spaces between symbols.")],
+    alpha: Annotated[float, typer.Option(help="Above 0. A larger value gives more rules.")] = 1.0,
+    vocabulary: Annotated[
+        int | None,
+        typer.Option(metavar="SIZE", help="How many symbols there are. Default: those seen."),
+    ] = None,
+    score: Annotated[
+        Path | None, typer.Option(metavar="FILE", help="New strings to give log probabilities.")
+    ] = None,
+    foils: Annotated[
+        Path | None,
+        typer.Option(metavar="FILE", help="A rival for each scored string, for the Luce choice."),
+    ] = None,
+    characters: Annotated[
+        bool, typer.Option("--characters", help="Read each character as a symbol, as in 10110.")
+    ] = False,
+    prior: Annotated[
+        Literal["extensions", "table2"],
+        typer.Option(help="Uniform over distinct rules, or as in the paper's Table 2."),
+    ] = "extensions",
+    seed: Annotated[int, typer.Option(help="For the search, where it is not exact.")] = 0,
+    chains: Annotated[int, typer.Option(help="Independent searches.")] = 4,
+    sweeps: Annotated[
+        int | None, typer.Option(help="Each chain's length. Default: fewer for more strings.")
+    ] = None,
+    every: Annotated[
+        bool, typer.Option("--all", help="Show every rule, not only the 20 largest.")
+    ] = False,
+    json: JsonFlag = False,
+) -> None:
+    """Find the rules behind a file of strings, with the Bayesian learner."""
+    from wuglab.api.rules import rules
+
+    result = rules(
+        file,
+        alpha=alpha,
+        vocabulary=vocabulary,
+        score=score,
+        foils=foils,
+        characters=characters,
+        prior=prior,
+        seed=seed,
+        chains=chains,
+        sweeps=sweeps,
+    )
+    values = result.to_dict()
+    if json:
+        print_json(values)
+    else:
+        print(*result.summary(), "", sep="\n")
+        print_table(
+            ["rule", "types", "strings"], result.overview(None) if every else result.overview()
+        )
+        if scores := values["scores"]:
+            print()
+            print_table(list(scores[0]), (list(row.values()) for row in scores))
+    for warning in result.warnings:
+        note(warning)
