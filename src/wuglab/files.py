@@ -12,15 +12,19 @@ FORMULA_START = r"(?=[=+\-@\t\r])"
 """Matches before a character with which a spreadsheet begins a formula."""
 
 
-def write_atomically(path: Path, content: str | bytes) -> None:
-    """Replace a file in one step, so that a crash or a full disk leaves the old one whole."""
+def write_atomically(path: Path, content: str | bytes, sync: bool = True) -> None:
+    """Replace a file in one step, so that a crash or a full disk leaves the old one whole.
+
+    Without `sync` it is much quicker, but a power cut soon after may leave the file short.
+    """
     path.parent.mkdir(parents=True, exist_ok=True)
     draft = path.with_name(f".{path.name}.{secrets.token_hex(4)}.tmp")
     try:
         with draft.open("wb") as file:
             file.write(content.encode() if isinstance(content, str) else content)
-            file.flush()
-            os.fsync(file.fileno())
+            if sync:
+                file.flush()
+                os.fsync(file.fileno())
         draft.replace(path)
     finally:
         draft.unlink(missing_ok=True)

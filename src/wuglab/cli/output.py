@@ -74,7 +74,7 @@ def progress_bar(label: str) -> Iterator[Callable[[float, str], None]]:
     def show(share: float, remark: str) -> None:
         nonlocal logged
         bar.update(task, completed=share, description=remark)
-        if not console.is_terminal and int(share * 10) > logged:
+        if not console.is_terminal and (share == 0 or int(share * 10) > logged):
             logged = int(share * 10)
             left = bar.tasks[0].time_remaining
             note(f"{label}: {remark}" + (f", about {left:.0f} s left" if left else ""))

@@ -1,0 +1,17 @@
+"""`wuglab report`."""
+
+from pathlib import Path
+from typing import Annotated
+
+from typer import Argument
+
+import wuglab
+from wuglab.cli.output import JsonFlag
+from wuglab.cli.sweeps import print_outputs
+
+
+def command(
+    folder: Annotated[Path, Argument(help="A sweep's folder.")], as_json: JsonFlag = False
+) -> None:
+    """Write a sweep's table and report again, finished or not."""
+    print_outputs(wuglab.redraw(folder), as_json)

@@ -1,0 +1,119 @@
+"""An experiment file, read and checked in full."""
+
+import json
+import tomllib
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from wuglab.design.grid import check_drawable, conditions
+from wuglab.design.model import DataSet, Design
+from wuglab.design.parse import DesignParser
+from wuglab.design.schema import PeopleSection, schema_for
+from wuglab.errors import InputError
+from wuglab.readers.text import read_text
+from wuglab.settings import checked
+
+MAX_FILE_BYTES = 16 << 20
+
+ExperimentSource = str | Path | Mapping[str, Any]
+"""The path of a TOML file, or a dictionary of the same shape."""
+
+
+@dataclass(frozen=True)
+class Experiment:
+    """A design, the grid over it, and the learners' tables, which the design does not interpret."""
+
+    name: str
+    """What messages call the experiment: the path of its file."""
+    folder: Path
+    """Where the files that it names are looked for."""
+    text: str
+    title: str
+    description: str
+    design: Design
+    data_sets: Sequence[DataSet]
+    conditions: Sequence[tuple[DataSet, int]]
+    """Each data set with each number of repetitions that it is run at."""
+    swept_pools: Sequence[str]
+    learners: Mapping[str, Mapping[str, Sequence[Any]]]
+    """Learner → setting → its values."""
+    swept_settings: Sequence[str]
+    people: Sequence[PeopleSection]
+    notes: Sequence[str]
+
+
+def load_experiment(source: ExperimentSource, pronounceable: bool = False) -> Experiment:
+    """Read an experiment, or raise an `InputError` that names the key at fault.
+
+    With `pronounceable`, every invented pool takes that style; the items keep their structure.
+    """
+    if isinstance(source, Mapping):
+        text = json.dumps(source, indent=2, ensure_ascii=False, default=str)
+        return _build(dict(source), "experiment", Path(), text, pronounceable)
+    path = Path(source)
+    text = read_text(path, MAX_FILE_BYTES)
+    with blaming(str(path)):
+        return _build(_parse_toml(text), str(path), path.parent, text, pronounceable)
+
+
+@contextmanager
+def blaming(place: str) -> Iterator[None]:
+    """Put the name of a file or table before each line of a mistake's message."""
+    try:
+        yield
+    except InputError as error:
+        lines = (f"{place}: {line}" for line in str(error).splitlines())
+        raise InputError("\n".join(lines)) from None
+
+
+def _parse_toml(text: str) -> dict[str, Any]:
+    try:
+        return tomllib.loads(text.replace("\N{NO-BREAK SPACE}", " "))
+    except tomllib.TOMLDecodeError as error:
+        curly = any(quote in text for quote in "“”„")
+        advice = 'Use straight quotes (").' if curly else 'Text needs "quotes", and 0.5 a point.'
+        raise InputError(f"not valid TOML: {error}. {advice}") from None
+
+
+def _build(
+    data: dict[str, Any], name: str, folder: Path, text: str, pronounceable: bool
+) -> Experiment:
+    file = checked(schema_for(data), data)
+    if pronounceable:
+        for pool in file.words.values():
+            pool.style = "pronounceable"
+    named = file.test if isinstance(file.test, dict) else {}
+    tests = {f"test.{key}": test for key, test in named.items()} or {"test": file.test}
+    parser = DesignParser(file.words, file.train, tests, folder)
+    design = parser.design()
+    sizes = {
+        key: pool.invented or pool.size or [len(design.pools[key].words)]
+        for key, pool in file.words.items()
+    }
+    grid = conditions(design, file.sweep, sizes)
+    data_sets = list(dict.fromkeys(data for data, _ in grid))
+    check_drawable(design, data_sets)
+    swept = (
+        key
+        for learner, settings in file.learners.items()
+        for key in settings
+        if isinstance(data["learners"][learner][key], list | dict)
+    )
+    return Experiment(
+        name=name,
+        folder=folder,
+        text=text,
+        title=file.title or Path(name).stem,
+        description=file.description,
+        design=design,
+        data_sets=data_sets,
+        conditions=grid,
+        swept_pools=[key for key, values in sizes.items() if len(values) > 1],
+        learners=file.learners,
+        swept_settings=list(dict.fromkeys(swept)),
+        people=file.people,
+        notes=parser.notes,
+    )

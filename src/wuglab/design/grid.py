@@ -1,0 +1,112 @@
+"""The data sets of a sweep, and proof before any work that all of them can be drawn."""
+
+import math
+from collections.abc import Mapping, Sequence
+from decimal import ROUND_HALF_UP, Decimal
+from itertools import groupby, product
+from operator import attrgetter
+
+from wuglab.design.draw import Sizes, capacity, training_types, words_of
+from wuglab.design.model import DataSet, Design, Probe
+from wuglab.design.schema import MAX_TRIALS, MAX_TYPES, SweepSection
+from wuglab.design.seeds import stream
+from wuglab.design.stimuli import make_stimuli
+from wuglab.errors import InputError
+
+
+def exception_count(types: int, rate: float) -> int:
+    """The nearest whole number of exceptions, a half rounding up, free of binary rounding."""
+    return int((Decimal(str(rate)) * types).to_integral_value(ROUND_HALF_UP))
+
+
+def check_trial_count(count: int) -> None:
+    if count > MAX_TRIALS:
+        raise InputError(f"The sweep has {count:,} trials or more; the limit is {MAX_TRIALS:,}.")
+
+
+def conditions(
+    design: Design, sweeps: Sequence[SweepSection], pool_sizes: Mapping[str, Sequence[int]]
+) -> list[tuple[DataSet, int]]:
+    """Each data set with each of its numbers of repetitions, once, however often it is asked for.
+
+    Rates that round to the same count are thus one condition.
+    """
+    found: dict[tuple[DataSet, int], None] = {}
+    for sweep in sweeps:
+        axes = [sweep.types, sweep.exceptions, sweep.exception_rate, sweep.repetitions]
+        size = math.prod(len(axis) for axis in (*axes, *pool_sizes.values()) if axis)
+        check_trial_count(len(found) + sweep.seeds * size)
+        found |= dict.fromkeys(product(_data_sets(design, sweep, pool_sizes), sweep.repetitions))
+    return list(found)
+
+
+def _data_sets(
+    design: Design, sweep: SweepSection, pool_sizes: Mapping[str, Sequence[int]]
+) -> list[DataSet]:
+    by_pool = [[(name, size) for size in sizes] for name, sizes in sorted(pool_sizes.items())]
+    return [
+        DataSet(types, exceptions, sizes, seed)
+        for sizes in product(*by_pool)
+        for types, exceptions in _counts(design, sweep, sizes)
+        for seed in range(1, sweep.seeds + 1)
+    ]
+
+
+def _counts(design: Design, sweep: SweepSection, sizes: Sizes) -> list[tuple[int, int]]:
+    if sweep.types is None:
+        return [_all_types(design, sizes)]
+    if sweep.exception_rate:
+        counts = [(n, exception_count(n, r)) for n, r in product(sweep.types, sweep.exception_rate)]
+    else:
+        counts = list(product(sweep.types, sweep.exceptions or [0]))
+    for types, exceptions in counts:
+        if exceptions > types:
+            raise InputError(f"sweep.exceptions is {exceptions:,}, but types is only {types:,}.")
+        if exceptions and not design.exceptions:
+            raise InputError("The sweep asks for exceptions, but train.exception is missing.")
+    return counts
+
+
+def _all_types(design: Design, sizes: Sizes) -> tuple[int, int]:
+    if (bound := capacity(design.rules + design.exceptions, dict(sizes))) > MAX_TYPES:
+        raise InputError(
+            f"sweep.types is missing, which means all {bound:,} types that the templates can "
+            f"make; the limit is {MAX_TYPES:,}."
+        )
+    rules, exceptions = training_types(design, words_of(design, sizes, 1), stream("count"))
+    exceptional = sum(1 for _ in exceptions)
+    if not (regular := sum(1 for _ in rules)):
+        raise InputError("train.rule makes no item. Each slot needs a word of its own.")
+    return regular + exceptional, exceptional
+
+
+def extremes(grid: Sequence[DataSet]) -> list[DataSet]:
+    """For each choice of pool sizes, the data sets that ask most and least of each template."""
+    chosen = []
+    for _, group in groupby(sorted(grid, key=attrgetter("sizes")), key=attrgetter("sizes")):
+        sets = list(group)
+        for pick in (max, min):
+            chosen.append(pick(sets, key=lambda data: data.types))
+            chosen.append(pick(sets, key=lambda data: data.exceptions))
+            chosen.append(pick(sets, key=lambda data: data.types - data.exceptions))
+    return list(dict.fromkeys(chosen))
+
+
+def check_drawable(design: Design, grid: Sequence[DataSet]) -> None:
+    """Draw the extreme data sets; and all others where chance could leave too few test items."""
+    for data in extremes(grid):
+        make_stimuli(design, data)
+    trained = {slot.pool for pattern in design.rules + design.exceptions for slot in pattern.slots}
+    overlapping = [
+        test
+        for test in design.tests.values()
+        if any(slot.pool in trained for pattern in test.patterns for slot in pattern.slots)
+    ]
+    for data in grid:
+        if any(_is_tight(test, data) for test in overlapping):
+            make_stimuli(design, data)
+
+
+def _is_tight(test: Probe, data: DataSet) -> bool:
+    room = capacity(test.patterns, dict(data.sizes))
+    return test.familiar or room < 4 * (data.types + (test.count or 1))

@@ -1,0 +1,85 @@
+"""What a sweep's folder must remember so that it can be reported without its experiment file."""
+
+from collections.abc import Sequence
+from typing import Any
+
+from wuglab.design.audit import audit
+from wuglab.design.experiment import Experiment
+from wuglab.design.export import test_rows, training_rows
+from wuglab.design.stimuli import make_stimuli
+from wuglab.errors import InputError, choices
+from wuglab.sweep.plan import Trial
+
+CONDITIONS = ("learner", "test", "types", "exceptions", "exception_rate", "repetitions")
+REPLICATES = ("seed", "initialisation")
+MEASURES = ("accuracy", "ties", "pairs", "stems", "luce", "length_accuracy", "seconds", "trial")
+RUNTIME = ("device", "precision", "threads")
+_SAMPLE_ROWS = 6
+
+
+def column_for(setting: str) -> str:
+    """A learner's setting or figure has a column of its own name, unless ours has that name."""
+    taken = setting in CONDITIONS + REPLICATES + MEASURES + RUNTIME
+    return f"learner_{setting}" if taken else setting
+
+
+def make_manifest(experiment: Experiment, trials: Sequence[Trial]) -> dict[str, Any]:
+    """`trials` holds a row for each trial: its id, then its value for each of `columns`."""
+    pools, settings = experiment.swept_pools, experiment.swept_settings
+    swept = [*(f"{pool}_size" for pool in pools), *map(column_for, settings)]
+    columns = [*(name for name in CONDITIONS if name != "test"), *swept, *REPLICATES]
+
+    def row(trial: Trial) -> list[Any]:
+        types, exceptions, sizes, seed = trial.data
+        return [
+            *(trial.id, trial.variant.name, types, exceptions, exceptions / types),
+            trial.repetitions,
+            *(dict(sizes)[pool] for pool in pools),
+            *map(trial.variant.settings.get, settings),
+            *(seed, trial.initialisation),
+        ]
+
+    # The middle of the grid shows exceptions, where there are any, without being an extreme case.
+    sample = make_stimuli(experiment.design, experiment.data_sets[len(experiment.data_sets) // 2])
+    tables = {"Training": training_rows(sample)}
+    tables |= {f"Test set: {name}": rows for name, rows in test_rows(sample).items()}
+    return {
+        "title": experiment.title,
+        "description": experiment.description,
+        "experiment": experiment.text,
+        "settings": _settings(trials),
+        "samples": {name: _head(rows) for name, rows in tables.items()},
+        "warnings": [*experiment.notes, *(f.warning for f in audit(sample) if f.warning)],
+        "people": _people(experiment, [*CONDITIONS[1:], *swept]),
+        "tests": list(experiment.design.tests),
+        "columns": columns,
+        "trials": list(map(row, trials)),
+    }
+
+
+def _settings(trials: Sequence[Trial]) -> dict[str, dict[str, Any]]:
+    values: dict[str, dict[str, list[Any]]] = {}
+    for variant in dict.fromkeys(trial.variant for trial in trials):
+        for key, value in variant.settings.items():
+            seen = values.setdefault(variant.name, {}).setdefault(key, [])
+            seen += [value] * (value not in seen)
+        values.setdefault(variant.name, {})
+    return {
+        name: {key: seen if len(seen) > 1 else seen[0] for key, seen in settings.items()}
+        for name, settings in values.items()
+    }
+
+
+def _head(rows: Sequence[dict[str, Any]]) -> list[list[str]]:
+    return [list(rows[0]), *(list(map(str, row.values())) for row in rows[:_SAMPLE_ROWS])]
+
+
+def _people(experiment: Experiment, columns: list[str]) -> list[dict[str, Any]]:
+    for result in experiment.people:
+        for key in result.where:
+            if key not in columns:
+                raise InputError(
+                    f"{experiment.name}: people.where.{key} is not a condition of the sweep. "
+                    + choices(key, columns)
+                )
+    return [result.model_dump(exclude={"where"}) | result.where for result in experiment.people]

@@ -1,0 +1,84 @@
+"""Fitting learners to stimuli, and measuring them on the test sets."""
+
+import math
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+from statistics import fmean
+from typing import Any
+
+from wuglab.choice import forced_choice, luce
+from wuglab.design.stimuli import Stimuli, StringStimuli
+from wuglab.learners.protocols import Describes, Inflector, Scorer, Splits, Stacks
+from wuglab.records import Lexicon, Pair, Training, Word
+
+STORED_RULES = 50
+
+Measured = tuple[dict[str, Any], dict[str, list[Any]]]
+"""A test set's columns of the results, and its scores item by item."""
+
+
+def examples(stimuli: Stimuli, repetitions: int, seed: int) -> Training | Lexicon:
+    """What a learner's `fit` is given."""
+    if isinstance(stimuli, StringStimuli):
+        return replace(stimuli.training, repetitions=repetitions, seed=seed)
+    words = [w._replace(frequency=w.frequency * repetitions) for w in stimuli.lexicon.words]
+    return replace(stimuli.lexicon, words=words, seed=seed)
+
+
+def fit(
+    learners: Sequence[Any], data: Sequence[Any], device: str, threads: int
+) -> Mapping[str, Any]:
+    """Fit learners of one variant, and say on what device, at what precision and threads."""
+    if isinstance(learners[0], Stacks):
+        return learners[0].fit_stack(learners, data, device, threads)
+    for learner, given in zip(learners, data, strict=True):
+        learner.fit(given)
+    return {"device": "cpu", "precision": "native", "threads": 1}
+
+
+def measure(learner: Any, stimuli: Stimuli) -> dict[str, Any]:
+    """The `tests`, `scores` and `description` of a fitted learner's stored result."""
+    if isinstance(stimuli, StringStimuli):
+        measured = {name: _choose(learner, pairs) for name, pairs in stimuli.tests.items()}
+    else:
+        separator = stimuli.lexicon.separator
+        measured = {name: _produce(learner, ws, separator) for name, ws in stimuli.tests.items()}
+    description = dict(learner.describe()) if isinstance(learner, Describes) else {}
+    if "rules" in description:
+        description["rules"] = description["rules"][:STORED_RULES]
+    return {
+        "tests": {name: columns for name, (columns, _) in measured.items()},
+        "description": description,
+        "scores": {name: scores for name, (_, scores) in measured.items()},
+    }
+
+
+def _choose(scorer: Scorer, pairs: Sequence[Pair]) -> Measured:
+    items = [item for pair in pairs for item in pair]
+    scores = [float(score) for score in scorer.score(items)]
+    if len(scores) != len(items):
+        raise ValueError(f"The learner gave {len(scores):,} scores for {len(items):,} items.")
+    if any(map(math.isnan, scores)):
+        raise ValueError("The learner gave a score that is not a number.")
+    rule, foil = scores[::2], scores[1::2]
+    columns: dict[str, Any] = forced_choice(rule, foil)._asdict() | {"pairs": len(pairs)}
+    if getattr(scorer, "log_probabilities", False):
+        columns["luce"] = fmean(map(luce, rule, foil))
+    splits = isinstance(scorer, Splits)
+    lengths = list(scorer.pieces(items) if splits else (len(item.symbols) for item in items))
+    if lengths[::2] != lengths[1::2]:
+        columns["length_accuracy"] = forced_choice(lengths[1::2], lengths[::2]).accuracy
+    return columns, {"rule": rule, "foil": foil}
+
+
+def _produce(inflector: Inflector, words: Sequence[Word], separator: str) -> Measured:
+    ranked = inflector.inflect([word._replace(form=None) for word in words])
+    answers = [tuple(guesses[0].form) if guesses else () for guesses in ranked]
+    right = [answer == word.form for answer, word in zip(answers, words, strict=True)]
+    ties = sum(len(g) > 1 and math.isclose(g[0].score, g[1].score) for g in ranked)
+    scores: dict[str, list[Any]] = {
+        "stem": [separator.join(word.stem) for word in words],
+        "form": list(map(separator.join, answers)),
+        "correct": right,
+    }
+    return {"accuracy": fmean(right), "ties": ties, "stems": len(words)}, scores
