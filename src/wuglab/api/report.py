@@ -1,12 +1,65 @@
-"""The report of a sweep."""
+"""The report of a sweep: its analyses, its figures and its page."""
 
+from dataclasses import replace
 from pathlib import Path
 
+import pandas as pd
+from matplotlib.figure import Figure
+
+from wuglab.analysis.sweep import SweepAnalysis, analyse_sweep
+from wuglab.files import write_csv
 from wuglab.report.contents import SweepContents
-from wuglab.report.page import Section, Table, write_page
+from wuglab.report.page import pictures, write_page
+from wuglab.report.sweep import people_table, sweep_sections
+
+_TABLES = ("quantal", "types_or_tokens", "conditions", "people", "length", "missing")
+_FIGURES = ("accuracy_maps", "learners", "step_or_slope", "types_or_tokens")
 
 
 def write_report(folder: Path, contents: SweepContents) -> Path:
-    """Write `folder/report.html`."""
-    results = Section("Results", [Table(contents.results, file="results.csv")])
-    return write_page(folder, contents.title, contents.description, [results])
+    """Write `report.html`, the analyses as CSV, and the figures as SVG and PDF under `figures`.
+
+    A table or figure of an earlier report that these results no longer give is removed.
+    """
+    contents, analysis = _analyse(contents)
+    sections = sweep_sections(contents, analysis)
+    found = _tables(contents, analysis)
+    for name in _TABLES:
+        if name in found:
+            write_csv(folder / f"{name}.csv", found[name])
+        else:
+            (folder / f"{name}.csv").unlink(missing_ok=True)
+    for name in _FIGURES - pictures(sections).keys():
+        for kind in ("svg", "pdf"):
+            (folder / "figures" / f"{name}.{kind}").unlink(missing_ok=True)
+    return write_page(folder, contents.title, contents.description, sections)
+
+
+def figures(contents: SweepContents) -> dict[str, Figure]:
+    """The report's figures, by the names of their files."""
+    return pictures(sweep_sections(*_analyse(contents)))
+
+
+def tables(contents: SweepContents) -> dict[str, pd.DataFrame]:
+    """The report's analyses, by the names of their files."""
+    return _tables(*_analyse(contents))
+
+
+def _analyse(contents: SweepContents) -> tuple[SweepContents, SweepAnalysis | None]:
+    results = contents.results
+    if len(results):
+        results = results.dropna(subset="accuracy").reset_index(drop=True)
+    own = {name for settings in contents.settings.values() for name in settings}
+    analysis = analyse_sweep(results, own, contents.people) if len(results) else None
+    return replace(contents, results=results), analysis
+
+
+def _tables(contents: SweepContents, analysis: SweepAnalysis | None) -> dict[str, pd.DataFrame]:
+    found = {"missing": contents.missing}
+    if analysis:
+        found |= analysis.shapes.tables() | {
+            "conditions": analysis.comparison.table(),
+            "people": people_table(contents.people, analysis),
+            "length": analysis.lengths,
+        }
+    return {name: table for name, table in found.items() if len(table)}

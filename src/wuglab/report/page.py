@@ -30,7 +30,8 @@ class Text:
 class Bullets:
     """A list, in a box of its own if `tone` is `findings` or `warnings`."""
 
-    items: Sequence[str]
+    items: Sequence[str | tuple[str, str]]
+    """Each is a text, or a few bold words and a text."""
     tone: str = ""
 
 
@@ -97,8 +98,16 @@ def cell(value: Any) -> str:
     return text if len(text) <= MAX_CELL_CHARACTERS else text[:MAX_CELL_CHARACTERS] + "…"
 
 
-def write_page(folder: Path, title: str, lead: str, sections: Sequence[Section]) -> Path:
-    """Write `folder/report.html`, and its pictures under `folder/figures`."""
+def pictures(sections: Sequence[Section]) -> dict[str, "Figure"]:
+    """The sections' figures, by name."""
+    blocks = (block for section in sections for block in section.blocks)
+    return {block.name: block.figure for block in blocks if isinstance(block, Picture)}
+
+
+def write_page(
+    folder: Path, title: str, lead: str, sections: Sequence[Section], name: str = "report.html"
+) -> Path:
+    """Write the page into a folder, and its pictures under `folder/figures`."""
     from wuglab.report.style import save_figure
 
     def embed(picture: Picture) -> dict[str, Any]:
@@ -108,7 +117,7 @@ def write_page(folder: Path, title: str, lead: str, sections: Sequence[Section])
 
     filled = [section for section in sections if section.blocks]
     page = _template("page.html").render(title=title, lead=lead, sections=filled, embed=embed)
-    path = folder / "report.html"
+    path = folder / name
     write_atomically(path, page)
     return path
 

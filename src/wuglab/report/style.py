@@ -82,19 +82,21 @@ class Chart(Figure):
 def grid(
     panels: int = 1,
     *,
+    columns: int | None = None,
     size: tuple[float, float] | None = None,
     title_lines: int = 1,
     legend_lines: int = 0,
+    left: float = 0.58,
     right: float = 0.15,
 ) -> tuple[Chart, list[Axes]]:
     """A figure of up to three panels a row, at most a journal page wide. Lengths are in inches.
 
     `size` is one panel's. Room is left for titles, for a legend at the top ("upper center") and
-    on the right. The margins are fixed, because a layout engine would triple the drawing time.
+    at the sides. The margins are fixed, because a layout engine would triple the drawing time.
     """
-    columns = 2 if panels == 4 else min(panels, 3)
+    columns = columns or (2 if panels == 4 else min(panels, 3))
     rows = math.ceil(panels / columns)
-    left, gap, bottom = 0.58, 0.42, 0.45
+    gap, bottom = 0.42, 0.45
     across = min(3.6, (7.2 - left - right - gap * (columns - 1)) / columns)
     width, height = size or (across, min(2.3, 0.85 * across))
     above = 0.14 * title_lines + 0.12

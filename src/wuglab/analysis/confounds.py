@@ -1,0 +1,94 @@
+"""Signs in a sweep's results that accuracy may not mean what it seems to."""
+
+import pandas as pd
+
+from wuglab.analysis.comparison import Comparison
+from wuglab.analysis.series import number_groups
+
+_MANY_TIES = 0.1
+_FAR_BELOW_CHANCE = 0.15
+_LENGTH_HELPS = 0.1
+
+
+def length_table(results: pd.DataFrame, comparison: Comparison) -> pd.DataFrame:
+    """Each variant's accuracy on pairs of unequal length, beside what length alone would score."""
+    if "length_accuracy" not in results or results["length_accuracy"].isna().all():
+        return pd.DataFrame()
+    rows = results.dropna(subset="length_accuracy")
+    by = [*comparison.variants.columns, *(["test"] if "test" in rows else [])]
+    numbers, keys = number_groups(rows, by)
+    table = rows.groupby(numbers).agg(
+        accuracy=("accuracy", "mean"),
+        length_alone=("length_accuracy", "mean"),
+        length_lowest=("length_accuracy", "min"),
+        length_highest=("length_accuracy", "max"),
+    )
+    table = keys.dropna(axis=1, how="all").join(table)
+    return table.sort_values(
+        "length_alone", key=lambda score: -abs(score - 0.5), kind="stable", ignore_index=True
+    )
+
+
+def confounds(results: pd.DataFrame, comparison: Comparison) -> list[str]:
+    """Warnings in plain words, learner by learner."""
+    warnings = []
+    for learner, rows in results.groupby("learner", sort=False):
+        found = [_length(rows), _ties(rows), _mixed(rows), _below_chance(str(learner), comparison)]
+        warnings += [f"{learner}: {warning}" for warning in found if warning]
+    if comparison.means["seeds"].max() == 1:
+        warnings.append(
+            "Each condition has one data set, so a difference between two conditions may be an "
+            "accident of their items."
+        )
+    return warnings
+
+
+def _length(rows: pd.DataFrame) -> str:
+    if "length_accuracy" not in rows:
+        return ""
+    lead = abs(rows["length_accuracy"].astype(float) - 0.5)
+    if not (affected := int((lead >= _LENGTH_HELPS).sum())):
+        return ""
+    extreme = rows["length_accuracy"].iloc[lead.argmax()]
+    return (
+        f"the members of test pairs differ in length, and in {affected:,} of {len(rows):,} "
+        f"results that favours one of them. Preferring fewer pieces, with no learning, would "
+        f"score as {'much' if extreme > 0.5 else 'little'} as {extreme:.2f}."
+    )
+
+
+def _ties(rows: pd.DataFrame) -> str:
+    """A learner that ties on all pairs or none is abstaining by design, which is no confound."""
+    if "ties" not in rows or "pairs" not in rows:
+        return ""
+    share = (rows["ties"] / rows["pairs"]).astype(float)
+    if not (affected := int(share.between(_MANY_TIES, 1, inclusive="left").sum())):
+        return ""
+    return (
+        f"in {affected:,} of {len(rows):,} results, some but not all pairs are ties "
+        f"({_MANY_TIES:.0%} or more). A tie counts as half right."
+    )
+
+
+def _mixed(rows: pd.DataFrame) -> str:
+    described = rows.loc[:, "accuracy":]
+    kinds = [
+        f"{name} ({', '.join(map(str, described[name].dropna().unique()))})"
+        for name in ("device", "precision")
+        if name in described and described[name].nunique() > 1
+    ]
+    return f"the results differ in {' and '.join(kinds)}." if kinds else ""
+
+
+def _below_chance(learner: str, comparison: Comparison) -> str:
+    means = comparison.means
+    means = means[comparison.variants["learner"].to_numpy()[means["variant"]] == learner]
+    below = means[means["accuracy"] < means["chance"] - _FAR_BELOW_CHANCE]
+    if below.empty:
+        return ""
+    place = comparison.place(below["condition"].iloc[below["accuracy"].argmin()])
+    return (
+        f"prefers the foil in {len(below):,} of {len(means):,} conditions, down to "
+        f"{below['accuracy'].min():.2f} at {place}. Check that nothing but the rule tells the "
+        "members of a pair apart."
+    )

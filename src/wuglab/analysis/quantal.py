@@ -1,0 +1,204 @@
+"""Step or slope? The test of Friedman, Harnad and Shi, and the evidence that it leaves out."""
+
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+from scipy.special import nctdtrinc, stdtr, stdtrit
+
+from wuglab.analysis import curves
+from wuglab.analysis.curves import Batch
+from wuglab.analysis.series import Floats, Series
+from wuglab.analysis.verdicts import NEGLIGIBLE, judge
+from wuglab.threshold import threshold
+
+Columns = dict[str, NDArray[Any]]
+
+COLUMNS = """
+    verdict jump ci_low ci_high p p_holm detectable_jump se t df step_advantage
+    threshold threshold_rate fall fall_rate fall_low fall_high fall_exceptions
+    points left_rates right_rates left_mean right_mean left_value right_value left_slope right_slope
+    curve_midpoint curve_scale curve_start curve_end chance reason
+""".split()  # noqa: SIM905
+
+_ROUNDING = 1e-10
+
+
+def step_or_slope(series: Series) -> pd.DataFrame:
+    """A row of `COLUMNS` for each series, NaN where it has too few points to give a value."""
+    types = series.keys["types"].to_numpy(int)
+    limits = np.array([threshold(int(n)) for n in types])
+    rates = limits / types
+    parts = [
+        pd.DataFrame(_measure(batch, rates[ids], series.chance[ids]), index=ids)
+        for ids, batch in curves.batches(series.means(), "series", "rate")
+    ]
+    if not parts:
+        return pd.DataFrame(columns=COLUMNS)
+    table = pd.concat(parts).sort_index()
+    table = table.reindex(columns=list(dict.fromkeys([*table.columns, *COLUMNS, *_EVIDENCE])))
+    table = table.assign(
+        threshold=limits,
+        threshold_rate=rates,
+        chance=series.chance,
+        fall_exceptions=table["fall_rate"] * types,
+        p_holm=holm(table["p"].to_numpy()),
+        detectable_jump=table["se"] * _detectable_t(table["df"].to_numpy()),
+    )
+    table[["verdict", "reason"]] = [judge(row) for row in table.itertuples()]
+    return table[COLUMNS]
+
+
+def holm(p: Floats) -> Floats:
+    """Holm's (1979) correction over the p-values that are not NaN."""
+    order = np.argsort(p)[: np.isfinite(p).sum()]
+    corrected = np.full(len(p), np.nan)
+    corrected[order] = np.maximum.accumulate(p[order] * np.arange(len(order), 0, -1))
+    return np.minimum(corrected, 1)
+
+
+def _detectable_t(df: Floats) -> Floats:
+    """The true jump, in standard errors, that a two-sided test at .05 finds 80% of the time."""
+    distinct, position = np.unique(df, return_inverse=True)
+    needed: Floats = nctdtrinc(distinct, 0.2, stdtrit(distinct, 0.975))[position]
+    return needed
+
+
+_EVIDENCE = ("step_elsewhere", "smooth_over_step")
+"""Differences in AIC that only the verdict uses."""
+
+
+def _measure(batch: Batch, limit: Floats, chance: Floats) -> Columns:
+    columns = _two_lines(batch, limit)
+    noise = np.zeros(len(limit))
+    if batch.x.shape[1] > 1:
+        columns |= _compare_shapes(batch, limit, columns["rss"])
+        noise = np.nan_to_num(columns["noise"])
+    return columns | {"learned": _above_chance(batch, chance, noise), "lowest": batch.y.min(1)}
+
+
+def _two_lines(batch: Batch, limit: Floats) -> Columns:
+    """The paper's test: a line on each side of the threshold, with one error variance."""
+    below = batch.x <= limit[:, None]
+    left, right = curves.fit_line(batch, below, limit), curves.fit_line(batch, ~below, limit)
+    points = batch.weight.sum(1)
+    rss = left.rss + right.rss + batch.scatter
+    df = np.where((points > 4) & np.isfinite(rss), points - 4, np.nan)
+    se = _snap(np.sqrt(rss / df * (left.value_variance + right.value_variance)))
+    jump = right.value - left.value
+    jump = _snap(np.where(se == 0, jump.round(10), jump))
+    margin = stdtrit(df, 0.975) * se
+    with np.errstate(divide="ignore", invalid="ignore"):
+        # Without noise, a jump is certain and so is the lack of one.
+        t = np.where((jump == 0) & (se == 0), 0, jump / se)
+        means = [
+            (batch.weight * side * batch.y).sum(1) / (batch.weight * side).sum(1)
+            for side in (below, ~below)
+        ]
+    return {
+        "jump": jump,
+        "se": se,
+        "t": t,
+        "df": df,
+        "p": 2 * stdtr(df, -np.abs(t)),
+        "ci_low": jump - margin,
+        "ci_high": jump + margin,
+        "rss": rss,
+        "points": points.astype(int),
+        "left_rates": below.sum(1),
+        "right_rates": (~below).sum(1),
+        "left_mean": means[0],
+        "right_mean": means[1],
+        "left_value": left.value,
+        "right_value": right.value,
+        "left_slope": _snap(left.slope),
+        "right_slope": _snap(right.slope),
+    }
+
+
+def _compare_shapes(batch: Batch, limit: Floats, lines_rss: Floats) -> Columns:
+    """Two lines against a smooth curve and against a step anywhere; and where the fall lies."""
+    points = batch.weight.sum(1)
+    spacing = _spacing(batch.x, limit)
+    steps = curves.fit_steps(batch)
+    free = curves.fit_logistic(batch, spacing / 4)
+    smooth = np.array(free[:5])
+    if (steep := free.scale < spacing).any():
+        smooth[:, steep] = curves.fit_logistic(batch.take(steep), spacing[steep])[:5]
+    fitted = (points > 4) & (batch.x.shape[1] >= 4)
+    midpoint, scale, start, end, smooth_rss = np.where(fitted, smooth, np.nan)
+    # A straight line is the limit of ever wider curves.
+    line = curves.fit_line(batch, np.ones(batch.x.shape, bool), limit)
+    smooth_rss = np.minimum(smooth_rss, line.rss + batch.scatter)
+
+    def aic(rss: Floats, parameters: int) -> Floats:
+        return points * np.log(rss / points + _ROUNDING) + 2 * parameters
+
+    step = aic(steps.min(1), 3)
+    return _locate_fall(batch, line, free, steps) | {
+        "step_advantage": aic(smooth_rss, 4) - aic(lines_rss, 4),
+        "step_elsewhere": aic(lines_rss, 4) - step,
+        "smooth_over_step": step - aic(smooth_rss, 4),
+        "curve_midpoint": midpoint,
+        "curve_scale": scale,
+        "curve_start": start,
+        "curve_end": end,
+    }
+
+
+def _spacing(x: Floats, limit: Floats) -> Floats:
+    """The usual gap between rates, or the gap that holds the threshold if that is smaller."""
+    gaps = np.diff(x)
+    holds = (x[:, :-1] <= limit[:, None]) & (x[:, 1:] > limit[:, None])
+    return np.minimum(np.median(gaps, axis=1), gaps.min(1, where=holds, initial=np.inf))
+
+
+def _locate_fall(batch: Batch, line: curves.Line, curve: curves.Logistic, steps: Floats) -> Columns:
+    """The rate at which accuracy has fallen halfway, with its profile interval.
+
+    The interval spans every logistic curve, and every gap that could hold a step, that fits
+    about as well as the best. It is given only where accuracy does fall.
+    """
+    x, points = batch.x, batch.weight.sum(1)
+    first, last = x[:, :1], x[:, -1:]
+    best = np.minimum(curve.rss, steps.min(1))
+    tolerated = curves.tolerated_rss(best, points - 4)[:, None]
+    midpoints, scales, rss = curve.tried
+    halfway = _halfway(first, last, midpoints, scales)
+    near, near_steps = rss <= tolerated, steps <= tolerated
+    lower = np.where(np.hstack([near, near_steps]), np.hstack([halfway, x[:, :-1]]), np.inf)
+    upper = np.where(np.hstack([near, near_steps]), np.hstack([halfway, x[:, 1:]]), -np.inf)
+    rows, gap = np.arange(len(x)), steps.argmin(1)
+    between = (x[rows, gap] + x[rows, gap + 1]) / 2
+    rate = np.where(near_steps.any(1), between, halfway[rows, rss.argmin(1)])
+
+    df = np.where(points > 4, points - 4, np.where(points > 2, points - 2, np.nan))
+    noise = np.sqrt(np.where(points > 4, best, line.rss + batch.scatter) / df)
+    fall = curves.logistic(x[:, 0], *curve[:4]) - curves.logistic(x[:, -1], *curve[:4])
+    significant = line.slope < -stdtrit(df, 0.975) * noise * np.sqrt(line.slope_variance)
+    found = {"fall": fall, "fall_rate": rate, "fall_low": lower.min(1), "fall_high": upper.max(1)}
+    falls = significant & (fall >= NEGLIGIBLE)
+    return {"noise": noise} | {name: np.where(falls, v, np.nan) for name, v in found.items()}
+
+
+def _halfway(first: Floats, last: Floats, midpoint: Floats, scale: Floats) -> Floats:
+    """Where a logistic curve is halfway between its heights at the first and the last rate."""
+    height = sum(np.tanh((x - midpoint) / (2 * scale)) for x in (first, last)) / 2
+    with np.errstate(divide="ignore"):
+        return np.clip(midpoint + 2 * scale * np.arctanh(height), first, last)
+
+
+def _above_chance(batch: Batch, chance: Floats, noise: Floats) -> NDArray[np.bool_]:
+    """Whether the mean over some run of the lowest, or of the highest, rates is clear of chance."""
+    learned = np.zeros(len(chance), bool)
+    for order in (np.s_[:, :], np.s_[:, ::-1]):
+        points = batch.weight[order].cumsum(1)
+        excess = (batch.weight * batch.y)[order].cumsum(1) / points - chance[:, None]
+        allowance = np.minimum(3.5 * noise, 0.15)[:, None] / np.sqrt(points)
+        learned |= (excess > np.maximum(allowance, 0.05)).any(1)
+    return learned
+
+
+def _snap(values: Floats) -> Floats:
+    return np.where(np.abs(values) < _ROUNDING, 0.0, values)

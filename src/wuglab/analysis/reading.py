@@ -1,0 +1,169 @@
+"""Anyone's table of accuracies as series: which columns are settings, and which are not."""
+
+import re
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from wuglab.analysis.series import Series, number_groups, split_series, sweep_settings
+from wuglab.errors import InputError, choices
+from wuglab.readers.tables import Column, Source, Table, read_table
+
+_MEASURED = (
+    Column("types", ("n types", "num types", "number of types", "type count", "set size", "n")),
+    Column("exceptions", ("n exceptions", "num exceptions", "number of exceptions", "e")),
+    Column("accuracy", ("acc", "mean accuracy", "proportion correct", "prop correct", "correct")),
+)
+_ALWAYS_SETTINGS = ("learner", "test", "types", "repetitions")
+_REPLICATES = (
+    r"(participant|subject|subj|ppt|pid|sid)( ?(id|no|number|code))?",
+    r"(data )?seed",
+    r"(replicate|replication|rep|run|data ?set|sim|simulation|iteration)( (id|no|number))?",
+    r"((child|infant|random|worker|user) )?id",
+)
+"""Headings of the column that tells independent data sets or people apart, best first."""
+_INITIALISATION = r"init(iali[sz]ation)?( seed)?"
+_NEVER_SETTINGS = "|".join(
+    [
+        *_REPLICATES,
+        _INITIALISATION,
+        r"(exceptions? )?(rate|proportion)|ties|pairs|stems|luce|seconds|device|threads",
+        r"(.* )?(accuracy|loss|rt|time|correct|total|sd|se|response|score|error)",
+        r"age( .*(days|months|years))?|sex|gender|date|notes?|comments?|column \d+",
+        r"(trial|item|word|noun|stimulus)( (id|no|number|order))?|block|order",
+    ]
+)
+
+
+def read_series(
+    source: Source,
+    by: Sequence[str] | None = None,
+    replicate: str | None = None,
+    chance: float | None = None,
+) -> tuple[Series, list[str]]:
+    """The table's series, and notes on how its columns were understood."""
+    if chance is not None and not 0 <= chance < 1:
+        raise InputError(f"chance is {chance}, but must be at least 0 and below 1.")
+    optional = [Column(name, required=False) for name in _ALWAYS_SETTINGS if name != "types"]
+    table = read_table(source, [*_MEASURED, *optional])
+    names = sorted(table.positions, key=lambda name: table.positions[name])
+    rows = pd.DataFrame({name: _text(table, name) for name in names}).assign(**_measures(table))
+    notes = list(table.notes)
+    if blank := int(rows["accuracy"].isna().sum()):
+        if blank == len(rows):
+            raise InputError(f"{table.name}: no row has an accuracy.")
+        notes.append(f"Left out {blank:,} of {len(rows):,} rows, which have no accuracy.")
+    measured = rows.dropna(subset="accuracy")
+    replicate = _named(table, replicate) if replicate else _find_replicate(names)
+    if by is None:
+        settings = _find_settings(measured, replicate, notes)
+    else:
+        settings = list(dict.fromkeys([*(_named(table, name) for name in by), "types"]))
+    for name in settings:
+        if name not in ("learner", "test", "types") and table.is_numeric(name):
+            values = pd.Series(table.numbers(name, blank=True))
+            whole = ((values.dropna() % 1 == 0) & (values.dropna().abs() < 2**53)).all()
+            rows[name] = values.astype("Int64") if whole else values
+    if not replicate and _matching(names, _INITIALISATION):
+        # Initialisations with no seed beside them share their condition's one data set.
+        replicate = "exceptions"
+    series = split_series(rows, settings, replicate, chance)
+    if len(series.points) < len(measured):
+        notes.append(
+            f"Averaged {len(measured):,} rows into {len(series.points):,} points, one for each "
+            f"{'data set' if replicate == 'exceptions' else replicate} in a condition."
+        )
+    return series, notes
+
+
+def _text(table: Table, name: str) -> list[str | None]:
+    return [None if cell in ("", "NA") else cell for cell in table.text(name, blank=True)]
+
+
+def _measures(table: Table) -> dict[str, Any]:
+    types = np.array(table.numbers("types", whole=True))
+    exceptions = np.array(table.numbers("exceptions", whole=True))
+    accuracy = np.array(table.numbers("accuracy", blank=True))
+    checks = {
+        "types is {n:.0f}, but must be from 1 to 10¹⁵.": (types < 1) | (types > 1e15),
+        "exceptions is {e:.0f}, but must be from 0 to the {n:.0f} types.": (exceptions < 0)
+        | (exceptions > types),
+        # Simulated and adjusted accuracies may stray a little past 0 and 1.
+        "accuracy is {a:g}, but runs from 0 to 1. For percentages, head it 'accuracy (%)'.": (
+            np.abs(accuracy - 0.5) > 1
+        ),
+    }
+    for message, wrong in checks.items():
+        if wrong.any():
+            at = int(wrong.argmax())
+            cause = message.format(n=types[at], e=exceptions[at], a=accuracy[at])
+            raise InputError(f"{table.where(at)}: {cause}")
+    return {"types": types.astype(int), "exceptions": exceptions.astype(int), "accuracy": accuracy}
+
+
+def _named(table: Table, heading: str) -> str:
+    """The column that the user means, by our name for it or by their heading."""
+    names = {
+        known.casefold(): name
+        for name, at in table.positions.items()
+        for known in (name, *table.headings[at : at + 1])
+        if name not in ("exceptions", "accuracy")
+    }
+    if heading.casefold() not in names:
+        allowed = choices(heading, dict.fromkeys(names.values()))
+        raise InputError(f"{table.name} has no column {heading!r} to group by. {allowed}")
+    return names[heading.casefold()]
+
+
+def _matching(names: Sequence[str], pattern: str) -> list[str]:
+    return [name for name in names if re.fullmatch(pattern, re.sub(r"[\W_]+", " ", name.lower()))]
+
+
+def _find_replicate(names: Sequence[str]) -> str | None:
+    return next((name for pattern in _REPLICATES for name in _matching(names, pattern)), None)
+
+
+def _find_settings(rows: pd.DataFrame, replicate: str | None, notes: list[str]) -> list[str]:
+    """The columns that name a series. Those that might have, but were not used, go in a note."""
+    names = list(rows.columns)
+    before = names[: names.index("accuracy")]
+    settings = [name for name in names if name in _ALWAYS_SETTINGS]
+    if before[-2:] == ["seed", "initialisation"] and "exception_rate" in before:
+        settings = list(dict.fromkeys([*sweep_settings(names), *settings]))
+        if not rows.duplicated(before).any():
+            return settings
+    known = {*settings, replicate, "exceptions", *_matching(names, _NEVER_SETTINGS)}
+    pooled = []
+    for name in (name for name in names if name not in known):
+        series = number_groups(rows, settings)[0]
+        values = number_groups(rows, [*settings, name])[0]
+        if values.max() == series.max():
+            settings += [name] if name in before and rows[name].notna().any() else []
+        elif _is_crossed(rows.assign(series=series, value=values)):
+            settings.append(name)
+        else:
+            pooled.append(name)
+    if pooled:
+        notes.append(
+            f"Not split by {', '.join(pooled)}, whose values are not crossed with exceptions. "
+            "To choose the columns yourself, give --by."
+        )
+    return sorted(settings, key=names.index)
+
+
+def _is_crossed(rows: pd.DataFrame) -> bool:
+    """Whether each value was run at most of the exception counts, as a setting's values are.
+
+    An outcome either takes new values as exceptions change, or sorts the rows by accuracy.
+    """
+    cells = rows.groupby(["series", "value", "exceptions"]).size()
+    counts = rows.groupby("series")[["value", "exceptions"]].nunique()
+    filled = len(cells) / counts.prod(axis=1).sum()
+    if filled <= 0.6 or len(cells) < 2 * counts["value"].sum():
+        return False
+    if filled == 1 and cells.nunique() == 1:
+        return True
+    spans = rows.groupby(["series", "value"])["accuracy"].agg(["min", "max"]).sort_values("min")
+    return bool((spans["min"] <= spans.groupby("series")["max"].shift()).any())

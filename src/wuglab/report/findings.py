@@ -1,0 +1,135 @@
+"""What the analyses found, in plain words."""
+
+import pandas as pd
+
+from wuglab.analysis.comparison import Comparison
+from wuglab.analysis.sweep import Shapes, SweepAnalysis
+from wuglab.analysis.verdicts import LEAST_RATES, NEGLIGIBLE
+
+Finding = tuple[str, str]
+
+MAX_LEARNERS = 8
+_STEPS = {
+    "quantal": "drops in a step at the threshold",
+    "gradual": "falls gradually",
+    "no learning": "is never clearly above chance",
+}
+_TOKENS = {
+    "types": "it follows types, not repetitions",
+    "tokens": "it follows tokens (types × repetitions)",
+    "both": "both types and repetitions matter, unequally",
+    "inconclusive": "the sweep cannot tell types from tokens",
+}
+
+
+def count(number: int, noun: str) -> str:
+    """A number with its noun, such as `1 trial` or `1,200 trials`."""
+    return f"{number:,} {noun}{'' if number == 1 or noun.endswith('s') else 's'}"
+
+
+def sweep_findings(analysis: SweepAnalysis) -> list[Finding]:
+    """Each learner's behaviour, the widest disagreement, and the match to people."""
+    comparison = analysis.comparison
+    learners = comparison.variants["learner"]
+    findings = []
+    for learner in learners.unique()[:MAX_LEARNERS]:
+        means = comparison.means[learners.to_numpy()[comparison.means["variant"]] == learner]
+        low, high = (f"{value:.2f}" for value in means["accuracy"].agg(["min", "max"]))
+        scope = " in every condition" if len(means) > 1 else ""
+        extent = f"scores {low}{scope}." if low == high else f"scores from {low} to {high}."
+        shapes = _shape_sentences(analysis.shapes, learner) if low != high else []
+        findings.append((str(learner), " ".join([extent, *shapes])))
+    return findings + _disagreement(comparison) + _people(analysis) + _too_sparse(analysis.shapes)
+
+
+def series_findings(shapes: Shapes) -> list[Finding]:
+    """The verdicts on any table of series, learner by learner if it names them."""
+    keys = shapes.series.keys
+    learners = keys["learner"].dropna().unique()[:MAX_LEARNERS] if "learner" in keys else [None]
+    findings = [
+        (f"{learner or 'Result'}:", " ".join(sentences))
+        for learner in learners
+        if (sentences := _shape_sentences(shapes, learner))
+    ]
+    return findings + _too_sparse(shapes)
+
+
+def _shape_sentences(shapes: Shapes, learner: str | None) -> list[str]:
+    steps, tokens = shapes.steps, shapes.tokens.table
+    if learner is not None:
+        steps = steps[shapes.series.keys["learner"] == learner]
+        tokens = tokens[shapes.tokens.keys["learner"].loc[tokens.index] == learner]
+    steps = steps[steps["left_rates"] + steps["right_rates"] > 1]
+    sentences = []
+    if clauses := _tally(steps["verdict"], _STEPS, "series"):
+        sentences.append(f"As exceptions increase, accuracy {clauses}.")
+    if doubtful := int(((steps["verdict"] == "quantal") & (steps["p_holm"] >= 0.05)).sum()):
+        sentences.append(f"After correction across series, {count(doubtful, 'step')} may be noise.")
+    unclear = (steps["verdict"] == "inconclusive") & ~_sparse(steps)
+    if unclear.any():
+        sentences.append(f"Step or slope is undecided in {count(int(unclear.sum()), 'series')}.")
+    if clauses := _tally(tokens["verdict"], _TOKENS, "groups of series"):
+        sentences.append(f"As training grows, {clauses}.")
+    return sentences
+
+
+def _tally(verdicts: "pd.Series[str]", phrases: dict[str, str], noun: str) -> str:
+    counts = verdicts[verdicts.isin(phrases)].value_counts()
+    if len(verdicts) == 1:
+        return "".join(phrases[str(verdict)] for verdict in counts.index)
+    clauses = [
+        f"{phrases[str(verdict)]} in {n:,}" + (f" of {len(verdicts):,} {noun}" if at == 0 else "")
+        for at, (verdict, n) in enumerate(counts.items())
+    ]
+    return ", and ".join(filter(None, [", ".join(clauses[:-1]), *clauses[-1:]]))
+
+
+def _sparse(steps: pd.DataFrame) -> "pd.Series[bool]":
+    return steps[["left_rates", "right_rates"]].min(axis=1) < LEAST_RATES
+
+
+def _too_sparse(shapes: Shapes) -> list[Finding]:
+    steps = shapes.steps[shapes.steps["left_rates"] + shapes.steps["right_rates"] > 1]
+    if not (sparse := int((_sparse(steps) & (steps["verdict"] == "inconclusive")).sum())):
+        return []
+    text = (
+        f"could not be tested in {sparse:,} of {count(len(steps), 'series')}. That takes "
+        f"{LEAST_RATES} exception rates on each side of the threshold."
+    )
+    return [("Step or slope", text)]
+
+
+def _disagreement(comparison: Comparison) -> list[Finding]:
+    means, spread = comparison.means, comparison.spread()
+    if not means["condition"].duplicated().any():
+        return []
+    if spread.iloc[0] < NEGLIGIBLE:
+        return [("The learners agree", f"to within {NEGLIGIBLE} in every condition.")]
+    widest = int(spread.index[0])
+    rivals = means[means["condition"] == widest].set_index("variant")["accuracy"]
+    place = comparison.place(widest)
+    best, worst = (comparison.name(int(variant)) for variant in (rivals.idxmax(), rivals.idxmin()))
+    text = f"at {place}: {rivals.max():.2f} for {best}, against {rivals.min():.2f} for {worst}."
+    return [("The learners disagree most", text)]
+
+
+def _people(analysis: SweepAnalysis) -> list[Finding]:
+    by_variant, name = analysis.people.groupby("variant"), analysis.comparison.name
+    findings = []
+    gaps = [
+        (gap, name(variant) + kind)
+        for column, kind in (("gap", ""), ("luce_gap", " by Luce choice"))
+        for variant, gap in by_variant[column].mean().dropna().nsmallest(MAX_LEARNERS).items()
+        if isinstance(variant, int)
+    ]
+    if gaps:
+        listed = "; ".join(f"{gap:.2f} for {who}" for gap, who in sorted(gaps)[:MAX_LEARNERS])
+        findings.append(("Distance from people's accuracy,", f"on average: {listed}."))
+    agreement = by_variant["agrees"].agg(["sum", "count"]).query("count > 0")
+    if len(agreement):
+        listed = "; ".join(
+            f"{agreed:.0f} of {total} for {name(variant)}"
+            for variant, agreed, total in agreement.nlargest(MAX_LEARNERS, "sum").itertuples()
+        )
+        findings.append(("Agreement with people", f"on whether the rule is learned: {listed}."))
+    return findings

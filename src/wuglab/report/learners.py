@@ -1,0 +1,129 @@
+"""Learners side by side, with people where the experiment gives their results."""
+
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from matplotlib.axes import Axes
+
+from wuglab.analysis.comparison import Comparison, match_people
+from wuglab.analysis.series import number_groups, varying
+from wuglab.report import panels
+from wuglab.report.page import Picture
+from wuglab.report.style import COLOURS, FAINT, MARKERS, grid, label_axes, styled, wrap
+
+MAX_PANELS = 6
+MAX_VARIANTS = len(COLOURS)
+MAX_POINTS = 100
+_AXIS_NAMES = {"exception_rate": "Exception rate (e / N)", "types": "Types (N)"}
+_PEOPLE_MARKERS = ("*", "p", "h")
+
+
+def shown_variants(comparison: Comparison) -> dict[int, str]:
+    """The variants that figures and tables have room for, with their names."""
+    chosen = panels.choose(comparison.variants, MAX_VARIANTS)
+    return {variant: comparison.name(variant) for variant in chosen}
+
+
+@styled()
+def side_by_side(comparison: Comparison, people: pd.DataFrame, name: str = "learners") -> Picture:
+    """Each learner's accuracy along the setting that the sweep varies most."""
+    conditions = comparison.conditions
+    along, by = _layout(conditions)
+    numbers, keys = number_groups(conditions, by)
+    spread = comparison.spread().groupby(lambda condition: numbers[condition]).mean()
+    chosen = sorted(spread.nlargest(MAX_PANELS).index)
+    variants = shown_variants(comparison)
+    x = conditions[along].to_numpy(float) if along else np.zeros(len(conditions))
+    means = comparison.means[comparison.means["variant"].isin(variants)]
+    means = means.assign(x=x[means["condition"]], panel=numbers[means["condition"]])
+    theirs = match_people(comparison, people).join(
+        people.reset_index(drop=True).reindex(columns=["group", "accuracy"]), on="row"
+    )
+    theirs = theirs.dropna(subset="accuracy").fillna({"group": "people"})
+    theirs = theirs.assign(x=x[theirs["condition"]], panel=numbers[theirs["condition"]])
+    groups = list(theirs["group"].unique()[: len(_PEOPLE_MARKERS)])
+    labels = [wrap(str(label), 52, 1) for label in (*variants.values(), *groups)]
+    room = 56 if len(chosen) == 1 else 104
+    columns = max(1, min(len(labels), room // (max(map(len, labels)) + 8)))
+    titles = panels.titles(keys, chosen)
+    figure, axes = grid(
+        len(chosen), title_lines=panels.lines_of(titles), legend_lines=-(-len(labels) // columns)
+    )
+    lowest = min([means["accuracy"].min(), *theirs["accuracy"]])
+    handles: list[Any] = []
+    for panel, number, title in zip(axes, chosen, titles, strict=True):
+        own = means[means["panel"] == number]
+        handles = [
+            _draw_variant(panel, own[own["variant"] == variant], rank, len(variants), bool(along))
+            for rank, variant in enumerate(variants)
+        ]
+        for group, marker in zip(groups, _PEOPLE_MARKERS, strict=False):
+            found = theirs[(theirs["panel"] == number) & (theirs["group"] == group)]
+            handles += panel.plot(
+                found["x"] if along else found["x"] + len(variants),
+                found["accuracy"],
+                marker,
+                color="black",
+                markerfacecolor="white",
+                markersize=8,
+                markeredgewidth=0.8,
+                zorder=4,
+            )
+        _finish(panel, along, conditions[numbers == number], len(variants) + bool(groups))
+        panels.accuracy_axis(panel, lowest, comparison.means["chance"].max())
+        panel.set_title(title)
+    label_axes(axes, _AXIS_NAMES.get(along, wrap(along, 30, 1)), "Accuracy")
+    panels.add_legend(figure, dict(zip(labels, handles, strict=True)), columns)
+    caption = (
+        "Mean accuracy of each learner on the same stimuli"
+        + (", with one standard error over data sets." if means["se"].max() > 0 else ".")
+        + (" The dotted line is the threshold, 1 / ln N." if along == "exception_rate" else "")
+        + panels.left_out(len(chosen), len(keys), "panels, where the learners differ most")
+        + panels.left_out(len(variants), len(comparison.variants), "variants of the learners")
+    )
+    return Picture(name, figure, caption)
+
+
+def _layout(conditions: pd.DataFrame) -> tuple[str, list[str]]:
+    """The setting for the x axis, empty if no number varies, and those that make panels."""
+    rest = [name for name in conditions if name not in ("exceptions", "exception_rate")]
+    names = [str(name) for name in rest]
+    if len(conditions) > len(number_groups(conditions, names)[1]):
+        return "exception_rate", names
+    numeric = [n for n in varying(conditions[names]) if conditions[n].dtype.kind in "iuf"]
+    if not numeric:
+        return "", names
+    along = max(numeric, key=lambda name: (conditions[name].nunique(), name != "types"))
+    levels = conditions.groupby(along)
+    return along, [name for name in names if name != along and levels[name].nunique().max() > 1]
+
+
+def _draw_variant(axes: Axes, means: pd.DataFrame, rank: int, count: int, joined: bool) -> Any:
+    """Later variants are thinner and smaller, so that one never hides another."""
+    means = means.sort_values("x").iloc[:: max(1, -(-len(means) // MAX_POINTS))]
+    x = means["x"] if joined else means["x"] + rank
+    behind = (count - 1 - rank) / max(count - 1, 1) if joined else 1
+    if means["se"].max() > 0:
+        low, high = means["accuracy"] - means["se"], means["accuracy"] + means["se"]
+        axes.vlines(x, low, high, color=COLOURS[rank], linewidth=0.8)
+    return axes.plot(
+        x,
+        means["accuracy"],
+        linestyle="-" if joined else "none",
+        color=COLOURS[rank],
+        marker=MARKERS[rank],
+        linewidth=1 + behind,
+        markersize=(4 + 2.5 * behind) * (0.65 if len(means) > 14 else 1),
+        markeredgewidth=0,
+    )[0]
+
+
+def _finish(axes: Axes, along: str, conditions: pd.DataFrame, slots: int) -> None:
+    if not along:
+        axes.set(xlim=(-0.7, slots - 0.3), xticks=[])
+        return
+    values = conditions[along].to_numpy(float)
+    panels.number_axis(axes, values, log=along != "exception_rate" and values.min() > 0)
+    if along == "exception_rate" and (types := conditions["types"].iloc[0]) > 2:
+        axes.axvline(1 / np.log(types), color=FAINT, linestyle=":", linewidth=0.9, zorder=0)

@@ -1,0 +1,100 @@
+"""Accuracy maps: size against exception rate, as in Friedman et al.'s Figures 1, 2 and 5."""
+
+import math
+
+import numpy as np
+import pandas as pd
+from matplotlib.axes import Axes
+from matplotlib.cm import ScalarMappable
+from matplotlib.collections import PolyCollection
+from matplotlib.colors import Normalize
+from matplotlib.ticker import MaxNLocator
+
+from wuglab.analysis.series import Series, number_groups
+from wuglab.report import panels
+from wuglab.report.page import Picture
+from wuglab.report.style import grid, label_axes, styled
+
+MAX_MAPS = 12
+_MAX_VECTOR_TILES = 500
+
+
+@styled()
+def accuracy_maps(series: Series, name: str = "accuracy_maps") -> Picture | None:
+    """A map for each learner, number of repetitions and other setting; none for a single cell."""
+    keys = series.keys
+    cells = series.means()
+    cells["types"] = keys["types"].to_numpy(int)[cells["series"]]
+    if len(cells.drop_duplicates(["types", "exceptions"])) < 2:
+        return None
+    numbers, maps = number_groups(keys, [c for c in keys.columns if not _follows_types(keys, c)])
+    cells["map"] = numbers[cells["series"]]
+    chosen = panels.choose(maps, MAX_MAPS)
+    titles = panels.titles(maps, chosen, always=["repetitions"])
+    figure, axes = grid(len(chosen), title_lines=panels.lines_of(titles), right=0.72)
+    cells = cells[cells["map"].isin(chosen)]
+    lowest = cells["accuracy"].min()
+    floor = 0.5 if lowest >= 0.4 and series.chance.min() >= 0.5 else 0
+    colours = ScalarMappable(Normalize(floor, 1), "viridis")
+    for panel, number, title in zip(axes, chosen, titles, strict=True):
+        _draw(panel, cells[cells["map"] == number], cells, colours)
+        panel.set_title(title)
+    label_axes(axes, "Types (N)", "Exception rate (e / N)")
+    box, inch = axes[0].get_position(), 1 / figure.get_figwidth()
+    bar = figure.add_axes((1 - 0.58 * inch, box.y0, 0.09 * inch, box.height))
+    extend = "min" if lowest < floor else "neither"
+    figure.colorbar(colours, bar, label="Accuracy", extend=extend).ax.set_frame_on(False)
+    caption = (
+        "Mean accuracy by the number of types and the share of them that are exceptions; lighter "
+        "is higher. The Tolerance Principle predicts learning below the black curve, 1 / ln N, "
+        "and none above it."
+    )
+    return Picture(name, figure, caption + panels.left_out(len(chosen), len(maps), "maps"))
+
+
+def _follows_types(keys: pd.DataFrame, name: str) -> bool:
+    """Whether the number of types fixes a setting that varies, as it may fix a pool's size."""
+    if name in ("learner", "test", "repetitions"):
+        return False
+    fixed = keys.groupby("types")[name].nunique(dropna=False).max() == 1
+    return name == "types" or bool(fixed and keys[name].nunique() > 1)
+
+
+def _draw(axes: Axes, cells: pd.DataFrame, every: pd.DataFrame, colours: ScalarMappable) -> None:
+    """A tile for each cell, in a column for each size. `every` sets the axes for all maps."""
+    sizes = np.unique(every["types"])
+    limits = 1 / np.log(np.maximum(sizes, 2))
+    top = max(every["rate"].max(), min(limits.max(), 1))
+    gaps = cells.groupby("series")["rate"].diff().groupby(cells["series"]).transform("median")
+    half = np.minimum(gaps.fillna(1).to_numpy() * 0.47, top * 0.06)
+    x, y = np.searchsorted(sizes, cells["types"]), cells["rate"].to_numpy()
+    wide = min(0.46, 0.14 * len(sizes))
+    corners = [
+        [x - wide, y - half],
+        [x + wide, y - half],
+        [x + wide, y + half],
+        [x - wide, y + half],
+    ]
+    accuracy = cells["accuracy"].to_numpy()
+    axes.add_collection(
+        PolyCollection(
+            list(np.transpose(corners, (2, 0, 1))),
+            facecolors=colours.to_rgba(accuracy),
+            linewidths=0,
+            rasterized=len(cells) > _MAX_VECTOR_TILES,
+        )
+    )
+    if len(sizes) <= 6 and half.min() >= top * 0.04 and len(cells) <= 40:
+        for across, up, value in zip(x, y, accuracy, strict=True):
+            ink = "black" if colours.norm(value) > 0.55 else "white"
+            # A label gives way where the curve would run through it.
+            if abs(up - limits[across]) > top * 0.035:
+                axes.text(across, up, f"{value:.2f}", color=ink, size=6.5, ha="center", va="center")
+    along = np.linspace(-0.5, len(sizes) - 0.5, 101)
+    curve = 1 / np.interp(along, np.arange(len(sizes)), 1 / limits)
+    axes.plot(along, curve, color="white", linewidth=2.4, solid_capstyle="butt")
+    axes.plot(along, curve, color="black", linewidth=1.2, solid_capstyle="butt")
+    axes.set(xlim=(-0.5, len(sizes) - 0.5), ylim=(-top * 0.07, top * 1.08))
+    ticks = np.arange(len(sizes))[:: -math.ceil(len(sizes) / 6)]
+    axes.set_xticks(ticks, [panels.short_number(size) for size in sizes[ticks]])
+    axes.yaxis.set_major_locator(MaxNLocator(6, steps=[1, 2, 5]))

@@ -1,0 +1,85 @@
+"""A methods paragraph, written from the results and their settings."""
+
+import json
+
+import pandas as pd
+
+from wuglab.report.contents import SweepContents
+from wuglab.report.findings import count
+from wuglab.report.page import Block, Listing, Table, Text, cell
+
+_MAX_LISTED = 6
+_DESIGN = ("learner", "test", "types", "exceptions", "exception_rate", "repetitions")
+
+
+def methods(contents: SweepContents) -> list[Block]:
+    """The paragraph, every setting, and the experiment file."""
+    blocks: list[Block] = []
+    if len(contents.results):
+        blocks.append(Text(" ".join([*_design(contents.results), *_computing(contents)])))
+    settings = [
+        (learner, name, json.dumps(value, ensure_ascii=False, default=str))
+        for learner, own in contents.settings.items()
+        for name, value in own.items()
+    ]
+    if settings:
+        frame = pd.DataFrame(settings, columns=["learner", "setting", "value"])
+        blocks.append(Table(frame, "Every setting, defaults included", limit=300, folded=True))
+    if contents.experiment:
+        blocks.append(Listing("The experiment file", contents.experiment))
+    return blocks
+
+
+def _values(column: "pd.Series[float]") -> str:
+    """A column's distinct values in words, or their range if they are many."""
+    distinct = column.dropna().drop_duplicates()
+    numeric = column.dtype.kind in "iuf"
+    values = [cell(value) for value in (distinct.sort_values() if numeric else distinct)]
+    if len(values) > _MAX_LISTED:
+        extent = f"{values[0]} to {values[-1]}" if numeric else f"{values[0]}, {values[1]}, …"
+        return f"{extent} ({len(values):,} values)"
+    return " and ".join(filter(None, [", ".join(values[:-1]), *values[-1:]]))
+
+
+def _design(results: pd.DataFrame) -> list[str]:
+    names = list(results.columns)
+    swept = [
+        f"{name} ({_values(results[name])})"
+        for name in names[: names.index("accuracy")]
+        if name not in (*_DESIGN, "seed", "initialisation") and results[name].notna().any()
+    ]
+    rates, seeds = results["exception_rate"], results["seed"]
+    exceptions = f"exception rates of {_values(rates)}" if rates.any() else "no exceptions"
+    sentences = [
+        f"We trained {_values(results['learner'])} on sets of {_values(results['types'])} "
+        f"distinct types, with {exceptions}. Repetitions of each set were "
+        f"{_values(results['repetitions'])}.",
+        f"Other settings were {'; '.join(swept)}." if swept else "",
+        f"A condition had {count(seeds.nunique(), 'data set')} "
+        f"(seed{'s' * (seeds.nunique() > 1)} {_values(seeds)}), the same for every learner.",
+    ]
+    if (starts := results["initialisation"].nunique()) > 1:
+        sentences.append(f"Up to {starts} initialisations on one data set were averaged first.")
+    if "pairs" in results and results["pairs"].notna().any():
+        sentences.append(
+            f"Accuracy is the share of {_values(results['pairs'])} test pairs in which the learner "
+            "prefers the rule's member to the foil, a tie counting half; chance is 0.5."
+        )
+    if "stems" in results and results["stems"].notna().any():
+        sentences.append(
+            f"Accuracy is the share of {_values(results['stems'])} test stems that the learner "
+            "gives the rule's form."
+        )
+    return [sentence for sentence in sentences if sentence]
+
+
+def _computing(contents: SweepContents) -> list[str]:
+    described = contents.results.loc[:, "accuracy":]
+    hardware = [
+        f"{name} {_values(described[name])}"
+        for name in ("device", "precision")
+        if name in described and described[name].notna().any()
+    ]
+    programs = [f"{name} {' and '.join(used)}" for name, used in contents.versions.items() if used]
+    parts = [part for part in (", ".join(programs), ", ".join(hardware)) if part]
+    return [f"The results were computed with {'; '.join(parts)}."] if parts else []

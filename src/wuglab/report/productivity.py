@@ -1,0 +1,62 @@
+"""The figures and the page that show which rules are productive."""
+
+from collections.abc import Sequence
+from pathlib import Path
+
+import pandas as pd
+from matplotlib.figure import Figure
+from matplotlib.ticker import MaxNLocator
+
+from wuglab.report.page import Bullets, Picture, Section, Table, write_page
+from wuglab.report.style import COLOURS, INK, grid, label_axes, styled, wrap
+
+PANELS = 6
+
+
+def by_vocabulary(trace: pd.DataFrame) -> Figure:
+    """The first rules' exceptions and thresholds as the vocabulary grows."""
+    return _draw(trace, ["rule", "context"], "vocabulary", "Words known", steps=True)
+
+
+def by_age(rules: pd.DataFrame) -> Figure:
+    """The first speakers' exceptions and thresholds by the child's age."""
+    return _draw(rules, ["child", "speaker", "rule"], "months", "Age in months", steps=False)
+
+
+@styled()
+def _draw(table: pd.DataFrame, keys: list[str], x: str, x_label: str, steps: bool) -> Figure:
+    groups = list(table.groupby(keys, sort=False))[:PANELS]
+    figure, axes = grid(len(groups), title_lines=2, legend_lines=1)
+    drawstyle, marker = ("steps-post", "") if steps else ("default", "o")
+    for panel, (labels, rows) in zip(axes, groups, strict=True):
+        xs = rows[x].astype(float)
+        for column, colour, line in (("exceptions", COLOURS[1], "-"), ("threshold", INK, "--")):
+            style = {"color": colour, "linestyle": line, "drawstyle": drawstyle, "marker": marker}
+            panel.plot(xs, rows[column], label=column)[0].update(style)
+        panel.set_title(wrap(" / ".join(map(str, labels)), lines=2))
+        panel.set_ylim(bottom=0)
+        panel.xaxis.set_major_locator(MaxNLocator(5, integer=True))
+    label_axes(axes, x_label, "Types")
+    figure.legend(*axes[0].get_legend_handles_labels(), loc="upper center", ncols=2)
+    return figure
+
+
+def write_report(
+    folder: Path,
+    rules: pd.DataFrame,
+    exceptions: pd.DataFrame,
+    figure: Figure,
+    notes: Sequence[str],
+) -> Path:
+    """Write `report.html`, which links to `rules.csv` and `exceptions.csv` beside it."""
+    caption = (
+        f"A rule fails where its exceptions lie above the threshold. Up to {PANELS} are shown."
+    )
+    sections = [
+        Section("Rules", [Table(rules, limit=100, file="rules.csv")]),
+        Section("Growth", [Picture("productivity", figure, caption)]),
+        Section("Exceptions", [Table(exceptions, limit=200, file="exceptions.csv")]),
+        Section("Notes", [Bullets(notes[:100], "warnings")] if notes else []),
+    ]
+    lead = "A rule over N types is productive if its exceptions do not exceed the threshold."
+    return write_page(folder, "Productivity", lead, sections)

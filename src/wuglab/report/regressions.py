@@ -1,0 +1,147 @@
+"""The step-or-slope panels, as in Friedman et al.'s Figures 4 and 6, and types against tokens."""
+
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from matplotlib.axes import Axes
+
+from wuglab.analysis.curves import logistic
+from wuglab.analysis.series import Series
+from wuglab.analysis.tokens import TypesOrTokens
+from wuglab.report import panels
+from wuglab.report.page import Picture
+from wuglab.report.style import COLOURS, FAINT, INK, MARKERS, grid, label_axes, styled
+
+MAX_SERIES = 9
+MAX_POINTS = 300
+MAX_GROUPS = 3
+_LEGEND = ("Line on each side", "Jump", "Smooth curve", "1 / ln N", "Halfway down, 95% interval")
+
+
+@styled()
+def regression_panels(
+    series: Series, steps: pd.DataFrame, name: str = "step_or_slope"
+) -> Picture | None:
+    """A panel for each series that has a line on both sides, those that learn and fall first."""
+    drawable = steps["jump"].notna()
+    falling = drawable & (steps["fall"].notna() | (steps["verdict"] == "quantal"))
+    chosen = panels.choose(series.keys[falling], MAX_SERIES)
+    chosen = sorted(
+        chosen + panels.choose(series.keys[drawable & ~falling], MAX_SERIES - len(chosen))
+    )
+    if not chosen:
+        return None
+    titles = panels.titles(series.keys, chosen, always=["types"])
+    columns = {1: 2, 2: 5}.get(len(chosen), 5)
+    figure, axes = grid(
+        len(chosen), title_lines=panels.lines_of(titles) + 1, legend_lines=-(-5 // columns)
+    )
+    points = series.points[series.points["series"].isin(chosen)]
+    handles: dict[str, Any] = {}
+    for panel, row, title in zip(axes, steps.loc[chosen].itertuples(), titles, strict=True):
+        own = points[points["series"] == row.Index]
+        handles |= _draw_series(panel, own, row)
+        panels.accuracy_axis(
+            panel,
+            points["accuracy"].min() - 0.03,
+            series.chance[row.Index],
+            points["accuracy"].max(),
+        )
+        panels.number_axis(panel, own["rate"], log=False)
+        panel.set_title(title, pad=16)
+        _subtitle(panel, str(row.verdict), _jump(row))
+    label_axes(axes, "Exception rate (e / N)", "Accuracy")
+    panels.add_legend(figure, {key: handles[key] for key in _LEGEND if key in handles}, columns)
+    caption = (
+        "A line is fitted on each side of the threshold, and the jump between them is given with "
+        "its 95% interval. Each point is a data set or a participant"
+        + (", or their mean where there are many." if steps["points"].max() > MAX_POINTS else ".")
+    )
+    return Picture(name, figure, caption + panels.left_out(len(chosen), len(steps), "series"))
+
+
+def _draw_series(axes: Axes, points: pd.DataFrame, s: Any) -> dict[str, Any]:
+    first, last, at = points["rate"].min(), points["rate"].max(), s.threshold_rate
+    if len(points) > MAX_POINTS:
+        bins = ((points["rate"] - first) / (last - first) * MAX_POINTS).round()
+        points = points.groupby(bins.to_numpy()).mean()
+    axes.plot(points["rate"], points["accuracy"], "o", color=INK, alpha=0.5, markersize=3, mew=0)
+    lines, jump, smooth, limit, fall = _LEGEND
+    ends = s.left_value + s.left_slope * (first - at), s.right_value + s.right_slope * (last - at)
+    heights = [ends[0], s.left_value, np.nan, s.right_value, ends[1]]
+    handles = {
+        lines: axes.plot([first, at, at, at, last], heights, color=COLOURS[0])[0],
+        jump: axes.plot(
+            [at, at], [s.left_value, s.right_value], color=COLOURS[1], linewidth=2.2, zorder=3
+        )[0],
+        limit: axes.axvline(at, color=FAINT, linestyle=":", linewidth=0.9, zorder=0),
+    }
+    if np.isfinite(s.curve_scale):
+        x = np.linspace(first, last, 80)
+        y = logistic(x, s.curve_midpoint, s.curve_scale, s.curve_start, s.curve_end)
+        handles[smooth] = axes.plot(x, y, "--", color=INK, linewidth=0.8, zorder=1)[0]
+    if np.isfinite(s.fall_rate):
+        (handles[fall],) = axes.plot(
+            [s.fall_low, s.fall_rate, s.fall_high],
+            [0.04] * 3,
+            color=COLOURS[2],
+            marker="D",
+            markersize=3,
+            markevery=[1],
+            transform=axes.get_xaxis_transform(),
+        )
+    return handles
+
+
+def _jump(s: Any) -> str:
+    interval = f" [{s.ci_low:z.2f}, {s.ci_high:z.2f}]" if np.isfinite(s.ci_low) else ""
+    return f"{s.jump:z.2f}{interval}".replace("-", "−")
+
+
+def _subtitle(axes: Axes, verdict: str, detail: str) -> None:
+    under: dict[str, Any] = {"xycoords": "axes fraction", "textcoords": "offset points", "size": 7}
+    axes.annotate(verdict, (0, 1), (0, 5), weight="bold", **under)
+    axes.annotate(detail, (1, 1), (0, 5), ha="right", **under)
+
+
+@styled()
+def tokens_panels(tokens: TypesOrTokens, name: str = "types_or_tokens") -> Picture | None:
+    """Accuracy against types and against tokens, for groups in which repetitions may matter."""
+    table = tokens.table
+    matters = table[(table["verdict"] != "neither") & (table["gain_repetitions"].abs() > 0)]
+    chosen = panels.choose(tokens.keys.loc[matters.index], MAX_GROUPS)
+    if not chosen:
+        return None
+    means = tokens.means[tokens.means["group"].isin(chosen)]
+    counts = np.unique(means["repetitions"])
+    counts = counts[np.unique(np.linspace(0, len(counts) - 1, len(COLOURS)).round().astype(int))]
+    titles = panels.titles(tokens.keys, chosen)
+    figure, axes = grid(
+        2 * len(chosen),
+        columns=2,
+        size=(2.8, 1.8),
+        title_lines=panels.lines_of(titles) + 1,
+        legend_lines=-(-len(counts) // 4),
+    )
+    handles = {}
+    for group, title, *pair in zip(chosen, titles, axes[::2], axes[1::2], strict=True):
+        own = means[means["group"] == group]
+        for panel, x in zip(pair, (own["types"], own["types"] * own["repetitions"]), strict=True):
+            for count, colour, marker in zip(counts, COLOURS, MARKERS, strict=False):
+                mine = own["repetitions"] == count
+                (handles[f"{count:g} repetition{'s' * bool(count != 1)}"],) = panel.plot(
+                    x[mine], own["accuracy"][mine], color=colour, marker=marker
+                )
+            panels.number_axis(panel, x, log=True)
+            panels.accuracy_axis(panel, means["accuracy"].min(), tokens.chance[group])
+        pair[0].set_title(title, pad=16)
+        _subtitle(pair[0], f"verdict: {table['verdict'][group]}", "")
+        label_axes(pair, "Types (N)", "Accuracy")
+        pair[1].set_xlabel("Tokens (N × repetitions)")
+    panels.add_legend(figure, handles, 4)
+    caption = (
+        "Mean accuracy over the exception rates that all sizes share. If only types count, the "
+        "lines coincide on the left; if tokens count, they coincide on the right."
+    )
+    return Picture(name, figure, caption + panels.left_out(len(chosen), len(table), "groups"))

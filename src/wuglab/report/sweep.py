@@ -1,0 +1,147 @@
+"""The sections of a sweep's report."""
+
+import pandas as pd
+
+from wuglab.analysis.comparison import PEOPLE_COLUMNS, Comparison
+from wuglab.analysis.series import beside, describe, records, varying
+from wuglab.analysis.sweep import SweepAnalysis
+from wuglab.report import panels
+from wuglab.report.contents import SweepContents
+from wuglab.report.findings import Finding, count, sweep_findings
+from wuglab.report.learners import shown_variants, side_by_side
+from wuglab.report.maps import accuracy_maps
+from wuglab.report.methods import methods
+from wuglab.report.page import Block, Bullets, Section, Table, Text
+from wuglab.report.shapes import present, shape_sections
+
+MAX_DISAGREEMENTS = 10
+MAX_RULE_TRIALS = 12
+MAX_RULES = 12
+MAX_SAMPLES = 12
+MAX_WARNINGS = 20
+
+
+def sweep_sections(contents: SweepContents, analysis: SweepAnalysis | None) -> list[Section]:
+    """The findings first, then the evidence. `analysis` is None for a sweep with no results."""
+    findings = _progress(contents) + (sweep_findings(analysis) if analysis else [])
+    sections = [
+        Section("Findings", [Bullets(findings, "findings")]),
+        Section("Warnings", _warnings(contents, analysis)),
+    ]
+    if analysis:
+        sections += [
+            Section("Accuracy", present(accuracy_maps(analysis.shapes.series))),
+            Section("Learners side by side", _learners(analysis.comparison, contents.people)),
+            Section("People", _people(contents.people, analysis)),
+            *shape_sections(analysis.shapes),
+            Section("Rules learned", _rules(contents)),
+        ]
+    samples = [
+        Table(pd.DataFrame([list(row) for row in rows], columns=list(header)), name, limit=12)
+        for name, (header, *rows) in list(contents.samples.items())[:MAX_SAMPLES]
+    ]
+    missing = contents.missing.dropna(axis=1, how="all")
+    return [
+        *sections,
+        Section("Sample stimuli", samples),
+        Section("Missing trials", [Table(missing, file="missing.csv")] if len(missing) else []),
+        Section("Methods", methods(contents)),
+    ]
+
+
+def _progress(contents: SweepContents) -> list[Finding]:
+    findings = [("No results yet.", "No trial has finished.")] if contents.results.empty else []
+    if len(contents.missing):
+        states = contents.missing["state"].value_counts().items()
+        text = (
+            f"Results are missing for {count(len(contents.missing), 'trial')} "
+            f"({', '.join(f'{n:,} {state}' for state, n in states)}), listed under Missing trials. "
+            "Running the experiment again does only those."
+        )
+        findings.append(("This sweep is unfinished.", text))
+    return findings
+
+
+def _warnings(contents: SweepContents, analysis: SweepAnalysis | None) -> list[Block]:
+    warnings = [*contents.warnings, *(analysis.warnings if analysis else [])]
+    warnings += [
+        f"The results come from several versions of {program}: {', '.join(used)}."
+        for program, used in contents.versions.items()
+        if len(used) > 1
+    ]
+    if len(warnings) > MAX_WARNINGS:
+        warnings[MAX_WARNINGS:] = [f"And {len(warnings) - MAX_WARNINGS:,} more."]
+    blocks: list[Block] = [Bullets(warnings, "warnings")] if warnings else []
+    if analysis and len(analysis.lengths):
+        caption = "What length alone would score, by preferring the member with fewer pieces"
+        lengths = analysis.lengths.rename(columns=lambda name: name.replace("length_", "length, "))
+        blocks.append(Table(lengths, caption, limit=10, file="length.csv"))
+    return blocks
+
+
+def _learners(comparison: Comparison, people: pd.DataFrame) -> list[Block]:
+    variants = shown_variants(comparison)
+    spread = comparison.spread().head(MAX_DISAGREEMENTS)
+    means = comparison.means
+    means = means[means["condition"].isin(spread.index) & means["variant"].isin(variants)]
+    wide = means.pivot(index="condition", columns="variant", values="accuracy")
+    wide = wide.reindex(spread.index).round(3).rename(columns=variants)
+    conditions = comparison.conditions
+    names = varying(conditions, ["types", "exceptions"])
+    caption = "Accuracy"
+    if len(comparison.variants) > 1:
+        wide["widest gap"] = spread.round(3)
+        caption = "The conditions in which the learners disagree most"
+    elif len(spread) < len(conditions):
+        caption = f"Accuracy in the first {len(spread)} conditions"
+    table = Table(beside(conditions[names], wide), caption, file="conditions.csv")
+    return [side_by_side(comparison, people), table]
+
+
+def people_table(people: pd.DataFrame, analysis: SweepAnalysis) -> pd.DataFrame:
+    """People's results, each beside the learners' mean accuracy in the matching conditions."""
+    people = people.reset_index(drop=True).dropna(axis=1, how="all")
+    learners = {}
+    for variant, name in shown_variants(analysis.comparison).items():
+        own = analysis.people[analysis.people["variant"] == variant].set_index("row")
+        learners |= {name: own["accuracy"], f"{name} (Luce choice)": own["luce"]}
+    theirs = pd.DataFrame(learners, index=people.index).dropna(axis=1, how="all").round(3)
+    matched = [name for name in people.columns if name not in PEOPLE_COLUMNS]
+    first = people.filter(["group", *matched, "accuracy", "learned"])
+    first = first.rename(columns={"accuracy": "people", "learned": "people learned"})
+    return pd.concat([first, theirs, people.filter(["source", "note"])], axis=1)
+
+
+def _people(people: pd.DataFrame, analysis: SweepAnalysis) -> list[Block]:
+    if people.empty:
+        return []
+    text = (
+        "People's results are those that the experiment file gives. Beside each is the learners' "
+        "mean accuracy in the conditions that match it. A model counts as having learned if it is "
+        "at least halfway from chance to perfect."
+    )
+    return [Text(text), Table(people_table(people, analysis), limit=60, file="people.csv")]
+
+
+def _rules(contents: SweepContents) -> list[Block]:
+    """The rules of a few trials, spread over the learners and conditions."""
+    results = contents.results
+    if "trial" not in results:
+        return []
+    trials = results[results["trial"].isin([t for t, rules in contents.rules.items() if rules])]
+    trials = trials.drop_duplicates("trial").reset_index(drop=True)
+    if trials.empty:
+        return []
+    keys = trials.loc[:, :"accuracy"].drop(
+        columns=["accuracy", "test", "exception_rate"], errors="ignore"
+    )
+    first = keys.drop_duplicates([n for n in keys.columns if n not in ("seed", "initialisation")])
+    chosen = panels.choose(first, MAX_RULE_TRIALS)
+    shown = "" if len(chosen) == len(trials) else f"{len(chosen)} of "
+    blocks: list[Block] = [Text(f"The main rules of {shown}{count(len(trials), 'trial')}.")]
+    titles = map(describe, records(keys[varying(keys, ["types"])].loc[chosen]))
+    for at, (row, title) in enumerate(zip(chosen, titles, strict=True)):
+        rules = pd.DataFrame(list(contents.rules[trials["trial"][row]]))
+        rules = rules.map(lambda v: "; ".join(map(str, v)) if isinstance(v, list | tuple) else v)
+        blocks.append(Table(rules, title, limit=MAX_RULES, folded=at >= 2))
+    return blocks
