@@ -7,7 +7,7 @@ from typing import Literal, get_args
 import regex
 
 from wuglab.errors import InputError, choices
-from wuglab.records import Symbols
+from wuglab.records import Lexicon, Symbols
 
 Segments = Literal["spelling", "ipa", "spaces"]
 
@@ -17,6 +17,7 @@ _TONES = r"[˥-˩]+|[⁰¹²³⁴-⁹]+"
 # Modifier letters such as ʰ, ʷ and ː, and the rhotic hook; stress marks stand alone.
 _MODIFIER = rf"(?:(?!{_STRESS})[\p{{Lm}}˞˔˕])"
 _LETTER = rf"(?:.\p{{M}}*(?:(?<={_TIE}\p{{M}}*)\S\p{{M}}*)*)"
+_BEFORE_MARK = regex.compile(rf"(?<=.)(?!{_TIE})(?=\p{{M}})")
 _SOUND = (
     rf"{_STRESS}|{_TONES}|\s"
     rf"|{_MODIFIER}*(?!{_STRESS}|\s){_LETTER}(?:{_MODIFIER}|\p{{M}}|(?<={_TIE})\S)*"
@@ -55,3 +56,29 @@ class Segmenter:
     def join(self, segments: Iterable[str]) -> str:
         """The word as the user would write it."""
         return self.separator.join(segments)
+
+
+def split_marks(word: Symbols, lexicon: Lexicon) -> Symbols:
+    """Part each spelled letter from its marks, which are the vowels of Arabic or Hindi.
+
+    A segment stays whole if the user spaced it or if it has phonological features.
+    """
+    if lexicon.separator or len("".join(word)) == len(word):
+        return word
+    parts: list[str] = []
+    for segment in word:
+        described = len(lexicon.features.get(segment, ())) > 1
+        parts += [segment] if described else _BEFORE_MARK.split(segment)
+    return tuple(parts)
+
+
+def join_marks(word: Symbols, lexicon: Lexicon) -> Symbols:
+    """Put each mark back on the letter before it, as a reader would have."""
+    if lexicon.separator:
+        return word
+    segments: list[str] = []
+    for part in word:
+        if segments and unicodedata.category(part[0]).startswith("M"):
+            part = unicodedata.normalize("NFC", segments.pop() + part)
+        segments.append(part)
+    return tuple(segments)

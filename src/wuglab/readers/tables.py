@@ -98,8 +98,10 @@ class Table:
                 raise InputError(f"{self.where(index)}: {column} is {cell!r}, not a number.")
             elif whole and (in_percent or cell.endswith("%")):
                 raise InputError(f"{self.where(index)}: {column} is a percentage, not a count.")
-            elif whole and not value.is_integer():
+            elif whole and abs(value - round(value)) > 1e-6:
                 raise InputError(f"{self.where(index)}: {column} is {cell}, not a whole number.")
+            elif whole:
+                value = float(round(value))
             values.append(value / 100 if scaled and not cell.endswith("%") else value)
         return values
 

@@ -68,6 +68,7 @@ def read_wordlists(
     `frequency` and `classes` name columns of the training list and `rating` one of the test list,
     by heading or by number. Training rows that repeat a stem, form and tag are one type, with
     their frequencies summed. Doublets are two types. Test rows all stay, in their order.
+    A list with classes may lack the forms.
     """
     if rating is not None and test is None:
         raise InputError(f"The rating column {rating!r} belongs to a test file; none was given.")
@@ -88,7 +89,7 @@ def _read_training(
 ) -> WordList:
     columns = [
         Column("stem", _STEM),
-        Column("form", _FORM),
+        Column("form", _FORM, required=classes is None),
         Column("tag", _TAG, required=False),
         Column("frequency", _FREQUENCY, required=frequency is not None, chosen=frequency),
         *([Column("class", chosen=classes)] if classes is not None else []),
@@ -99,18 +100,13 @@ def _read_training(
         if not count >= 0:
             cell = table.text("frequency", blank=True)[index]
             raise InputError(f"{table.where(index)}: frequency is {cell!r}, but must be 0 or more.")
-    labels = table.text("class") if classes is not None else None
-    first_rows: dict[Word, int] = {}
+    labels = table.text("class", blank=classes is None)
+    first_rows: dict[tuple[Word, str], int] = {}
     totals: dict[int, float] = {}
-    for index, word in enumerate(_words(table, segmenter, forms=True)):
-        first = first_rows.setdefault(word, index)
+    for index, word in enumerate(_words(table, segmenter, forms=classes is None)):
+        first = first_rows.setdefault((word, labels[index]), index)
         totals[first] = 1.0 if math.isnan(counts[index]) else totals.get(first, 0) + counts[index]
-        if labels and labels[index] != labels[first]:
-            raise InputError(
-                f"{table.where(index)} repeats {table.where(first)} with the class "
-                f"{labels[index]!r} in place of {labels[first]!r}."
-            )
-    words = [Word(w.stem, w.form, w.tag, totals[index]) for w, index in first_rows.items()]
+    words = [Word(w.stem, w.form, w.tag, totals[at]) for (w, _), at in first_rows.items()]
     notes = list(table.notes)
     if repeats := len(table) - len(words):
         notes.append(f"{table.name}: {repeats:,} repeated row(s) counted once.")
@@ -121,7 +117,7 @@ def _read_training(
     return WordList(
         words,
         [table.where(index) for index in totals],
-        classes=[labels[index] for index in totals] if labels else None,
+        classes=[labels[index] for index in totals] if classes is not None else None,
         has_frequencies="frequency" in table,
         notes=notes,
     )

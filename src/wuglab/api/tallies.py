@@ -1,0 +1,174 @@
+"""Counting a rule's types and exceptions: in a word list, in a user's classes, and in speech."""
+
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+from wuglab.errors import InputError
+from wuglab.readers.chat import Use
+from wuglab.readers.wordlists import WordList
+from wuglab.records import Lexicon
+from wuglab.threshold import Formula, is_productive, threshold
+
+Record = dict[str, Any]
+
+MAX_CLASSES = 100
+_EXAMPLES = 4
+
+
+def _verdict(types: int, exceptions: int, formula: Formula) -> Record:
+    return {
+        "types": types,
+        "exceptions": exceptions,
+        "threshold": threshold(types, formula),
+        "productive": is_productive(types, exceptions, formula),
+    }
+
+
+class Vocabulary:
+    """A list's words as text, and the order in which a learner acquires them."""
+
+    def __init__(self, words: WordList, separator: str) -> None:
+        self.entries = [
+            {"stem": separator.join(w.stem), "form": separator.join(w.form or ()), "place": place}
+            for w, place in zip(words.words, words.places, strict=True)
+        ]
+        order = sorted(range(len(words.words)), key=lambda i: -words.words[i].frequency)
+        self.ranks = {index: rank for rank, index in enumerate(order, 1)}
+
+
+@dataclass(frozen=True)
+class Tally:
+    """A rule, and the indexes of the words that follow it and that do not."""
+
+    rule: str
+    context: str
+    followers: Sequence[int]
+    exceptions: Sequence[int]
+    vocabulary: Vocabulary
+    formula: Formula
+
+    def record(self) -> Record:
+        """The verdict, and the size of vocabulary from which the rule stays productive."""
+        since = None
+        for size, types, exceptions in self._growth():
+            since = (since or size) if is_productive(types, exceptions, self.formula) else None
+        entries, rank = self.vocabulary.entries, self.vocabulary.ranks.__getitem__
+        examples = (entries[index] for index in sorted(self.followers, key=rank)[:_EXAMPLES])
+        types = len(self.followers) + len(self.exceptions)
+        return {
+            "rule": self.rule,
+            "context": self.context,
+            **_verdict(types, len(self.exceptions), self.formula),
+            "productive_from": since,
+            "examples": ", ".join(map(as_text, examples)),
+            "exception_list": [entries[index] for index in sorted(self.exceptions, key=rank)],
+        }
+
+    def trace(self) -> Iterator[Record]:
+        """The verdict after each of the rule's words."""
+        for size, types, exceptions in self._growth():
+            labels = {"rule": self.rule, "context": self.context, "vocabulary": size}
+            yield labels | _verdict(types, exceptions, self.formula)
+
+    def _growth(self) -> Iterator[tuple[int, int, int]]:
+        ranks = self.vocabulary.ranks
+        breaking = {ranks[index] for index in self.exceptions}
+        exceptions = 0
+        for types, size in enumerate(
+            sorted([*breaking, *map(ranks.__getitem__, self.followers)]), 1
+        ):
+            exceptions += size in breaking
+            yield size, types, exceptions
+
+
+def as_text(entry: Record) -> str:
+    """Such as `go → went`, or the stem alone if there is no form."""
+    return " → ".join(filter(None, (entry["stem"], entry["form"])))
+
+
+def rule_tallies(lexicon: Lexicon, words: WordList, formula: Formula) -> Iterator[Tally]:
+    """The learner's productive rules, then the commonest changes that fail as general rules."""
+    from wuglab.learners.recursive_tolerance.rules import Search
+
+    search, separator = Search(lexicon, formula), lexicon.separator
+    vocabulary = Vocabulary(words, separator)
+    for rule in (*search.productive_rules(), *search.failed_rules()):
+        labels = rule.change.text(separator), rule.context(separator)
+        yield Tally(*labels, rule.followers, rule.exceptions, vocabulary, formula)
+
+
+def class_tallies(lexicon: Lexicon, words: WordList, formula: Formula) -> Iterator[Tally]:
+    """Each class as a rule to which all others are exceptions: overall, then within each tag."""
+    labels = words.classes or []
+    if (count := len(set(labels))) > MAX_CLASSES:
+        raise InputError(
+            f"The class column has {count:,} different values, such as {labels[0]!r}; "
+            f"the limit is {MAX_CLASSES}. Is it the right column?"
+        )
+    vocabulary = Vocabulary(words, lexicon.separator)
+    tags = defaultdict(list)
+    for index, word in enumerate(words.words):
+        tags[word.tag or "no tag"].append(index)
+    for context, members in [("all", range(len(labels))), *(tags.items() if len(tags) > 1 else ())]:
+        for label, _ in Counter(labels[index] for index in members).most_common():
+            followers = [index for index in members if labels[index] == label]
+            exceptions = [index for index in members if labels[index] != label]
+            yield Tally(label, context, followers, exceptions, vocabulary, formula)
+
+
+def speaker_records(uses: Iterable[Use], formula: Formula, cumulative: bool) -> Iterator[Record]:
+    """Each speaker's rules at each age and, unless ages accumulate anyway, at all ages together.
+
+    A type is a lemma, and it is an exception if the speaker gave it any irregular form.
+    """
+    groups: dict[tuple[str, str, str], dict[int | None, list[Use]]] = defaultdict(dict)
+    for use in uses:
+        groups[use.child, use.speaker, use.word.rule].setdefault(use.months, []).append(use)
+    for (child, speaker, rule), by_age in sorted(groups.items()):
+        labels = {"child": child, "speaker": speaker}
+        so_far = _Speech()
+        for months in sorted(by_age, key=lambda months: (months is None, months)):
+            now = _Speech().add(by_age[months])
+            so_far.add(by_age[months])
+            age = "unknown" if months is None else f"{months // 12};{months % 12:02}"
+            counts = (so_far if cumulative else now).counts(formula)
+            yield labels | {"age": age, "months": months, "rule": rule} | counts | now.lines()
+        if len(by_age) > 1 and not cumulative:
+            overall = {"age": "all", "months": None, "rule": rule}
+            yield labels | overall | so_far.counts(formula) | so_far.lines()
+
+
+class _Speech:
+    """What a speaker has said under one rule."""
+
+    def __init__(self) -> None:
+        self.tokens = 0
+        self.lemmas: set[str] = set()
+        self.irregular: dict[str, list[Use]] = defaultdict(list)
+        self.overregularised: dict[str, None] = {}
+
+    def add(self, uses: Iterable[Use]) -> "_Speech":
+        for use in uses:
+            self.tokens += 1
+            self.lemmas.add(use.word.lemma)
+            if not use.word.regular:
+                self.irregular[use.word.lemma].append(use)
+            elif use.word.overregularised:
+                self.overregularised[use.word.form] = None
+        return self
+
+    def counts(self, formula: Formula) -> Record:
+        return _verdict(len(self.lemmas), len(self.irregular), formula) | {
+            "tokens": self.tokens,
+            "overregularised": ", ".join(self.overregularised),
+        }
+
+    def lines(self) -> Record:
+        exceptions = [
+            {"stem": lemma, "form": use.word.form, "place": use.place, "utterance": use.utterance}
+            for lemma, uses in self.irregular.items()
+            for use in uses
+        ]
+        return {"exception_list": exceptions}

@@ -1,0 +1,1 @@
+"""The Tolerance Principle as a learner of inflection."""
