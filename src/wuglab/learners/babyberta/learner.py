@@ -1,6 +1,8 @@
 """BabyBERTa as a scorer. Torch is loaded only when a model is trained."""
 
+import os
 from collections.abc import Mapping, Sequence
+from pathlib import Path
 from statistics import fmean
 from typing import TYPE_CHECKING, Any, NamedTuple, Self
 
@@ -18,10 +20,12 @@ from wuglab.learners.babyberta.tokenizer import (
 from wuglab.records import Item, Training
 
 if TYPE_CHECKING:
-    from wuglab.learners.babyberta.training import Model
+    from wuglab.learners.babyberta.weights import Model
 
 MAX_STACK = 128
 """Beyond this a GPU gains nothing, and an interrupted stack loses more."""
+GPU_DRIVERS = ("/dev/nvidiactl", "/dev/dxg", "/dev/kfd")
+"""NVIDIA's, WSL's and AMD's. Where there is none, torch need not be loaded to look for a GPU."""
 
 
 class Fitted(NamedTuple):
@@ -107,7 +111,8 @@ class BabyBERTa(Recipe):
 
     @classmethod
     def devices(cls, wanted: str) -> list[str]:
-        if wanted == "cpu":
+        no_driver = os.name == "posix" and not any(Path(file).exists() for file in GPU_DRIVERS)
+        if wanted == "cpu" or (wanted == "auto" and no_driver):
             return ["cpu"]
         from wuglab.learners.babyberta.hardware import find_devices
 

@@ -9,6 +9,9 @@ from wuglab.learners.babyberta.tokenizer import TokenizerSettings
 Scoring = Literal["holistic", "pll", "pll-word"]
 Precision = Literal["auto", "fp32", "bf16"]
 
+CORPUS_DEFAULTS = {"tokenizer": "subword", "vocabulary_size": 8192, "min_frequency": 2}
+"""For natural text, BabyBERTa's usual tokenizer."""
+
 
 class Recipe(TokenizerSettings):
     """Everything that decides a trained model, besides its data, epochs and seed."""

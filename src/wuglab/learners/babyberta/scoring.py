@@ -12,8 +12,7 @@ from wuglab.learners.babyberta.batches import Cloze, pack
 from wuglab.learners.babyberta.model import NO_TAPE, Network
 from wuglab.learners.babyberta.recipe import Scoring
 from wuglab.learners.babyberta.tokenizer import END, MASK, START, Pieces
-from wuglab.learners.babyberta.training import Model
-from wuglab.learners.babyberta.weights import Weights
+from wuglab.learners.babyberta.weights import Model, Weights
 
 ROWS = {"cpu": 512, "cuda": 16384}
 """Pieces in a batch."""

@@ -2,10 +2,8 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
-from typing import NamedTuple
 
 import torch
-from torch import Tensor
 
 from wuglab.errors import InputError
 from wuglab.learners.babyberta.adam import Adam
@@ -15,6 +13,7 @@ from wuglab.learners.babyberta.lessons import Lessons, Stream
 from wuglab.learners.babyberta.model import Network
 from wuglab.learners.babyberta.recipe import Recipe
 from wuglab.learners.babyberta.weights import (
+    Model,
     Shape,
     Weights,
     copy_model,
@@ -22,13 +21,6 @@ from wuglab.learners.babyberta.weights import (
     round_up,
     zeros,
 )
-
-
-class Model(NamedTuple):
-    """One model, in fp32."""
-
-    shape: Shape
-    flat: Tensor  # [1, width]
 
 
 def shape_of(recipe: Recipe, vocabulary: int) -> Shape:

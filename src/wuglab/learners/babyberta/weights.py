@@ -85,6 +85,13 @@ class Weights(NamedTuple):
     """In the precision of the products."""
 
 
+class Model(NamedTuple):
+    """One model, in fp32."""
+
+    shape: Shape
+    flat: Tensor  # [1, width]
+
+
 def round_up(number: int, multiple: int) -> int:
     return -(-number // multiple) * multiple
 
