@@ -15,6 +15,8 @@ WUGLAB = str(Path(sys.executable).with_name("wuglab"))
 class Command:
     """The installed `wuglab`, run in a folder as a user runs it."""
 
+    program = WUGLAB
+
     def __init__(self, folder):
         self.folder = folder
 

@@ -92,7 +92,7 @@ class Sweep:
 def load(folder: str | Path) -> Sweep:
     """Open a sweep's folder, finished or not, and change nothing in it."""
     store = Store(folder)
-    return Sweep(store, read_results(store, running=store.root.is_dir() and store.is_locked("run")))
+    return Sweep(store, read_results(store, running=store.is_locked("run")))
 
 
 def publish(store: Store, ran: int = 0) -> Sweep:

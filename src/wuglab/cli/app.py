@@ -9,6 +9,15 @@ import typer
 from wuglab.cli import commands
 from wuglab.errors import InputError
 
+_MISTAKES = (
+    InputError,
+    FileExistsError,
+    FileNotFoundError,
+    IsADirectoryError,
+    NotADirectoryError,
+    PermissionError,
+)
+
 app = typer.Typer(
     no_args_is_help=True,
     add_completion=False,
@@ -33,4 +42,5 @@ def main() -> None:
         app()
     except (InputError, OSError) as error:
         print(f"Error: {error}", file=sys.stderr)
-        sys.exit(2)
+        # A wrong path is the user's mistake; a full disk is not.
+        sys.exit(2 if isinstance(error, _MISTAKES) else 1)

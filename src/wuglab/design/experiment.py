@@ -44,6 +44,12 @@ class Experiment:
     people: Sequence[PeopleSection]
     notes: Sequence[str]
 
+    def columns(self, data: DataSet, repetitions: int) -> dict[str, int]:
+        """What tells a condition's stimuli from the others', as tables name it."""
+        counts = {"types": data.types, "exceptions": data.exceptions, "repetitions": repetitions}
+        sizes = {f"{pool}_size": size for pool, size in data.sizes if pool in self.swept_pools}
+        return counts | sizes | {"seed": data.seed}
+
 
 def load_experiment(source: ExperimentSource, pronounceable: bool = False) -> Experiment:
     """Read an experiment, or raise an `InputError` that names the key at fault.

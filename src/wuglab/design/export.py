@@ -1,5 +1,7 @@
 """Stimuli written out as rows of text."""
 
+from dataclasses import replace
+from random import Random
 from typing import Any
 
 from wuglab.design.stimuli import Stimuli, StringStimuli
@@ -39,3 +41,34 @@ def test_rows(stimuli: Stimuli) -> dict[str, Rows]:
 def _word(word: Word, separator: str) -> dict[str, Any]:
     row = {"stem": separator.join(word.stem), "form": separator.join(word.form or ())}
     return row | {"tag": word.tag} if word.tag else row
+
+
+def familiarisation_list(stimuli: Stimuli, repetitions: int, rng: Random) -> Rows:
+    """A row for each token, in a shuffled block for each repetition."""
+    types = training_rows(_spaced(stimuli))
+    tokens = [row for row in types for _ in range(max(1, row["frequency"]))]
+    return [
+        {"block": block} | row
+        for block in range(1, repetitions + 1)
+        for row in rng.sample(tokens, len(tokens))
+    ]
+
+
+def test_list(stimuli: Stimuli, rng: Random) -> Rows:
+    """All test sets. In half of each set's pairs, chosen at random, the rule's member is first."""
+    listed = []
+    for name, rows in test_rows(_spaced(stimuli)).items():
+        places = rng.sample(range(len(rows)), len(rows))
+        for number, (row, place) in enumerate(zip(rows, places, strict=True), 1):
+            listed.append({"test": name, "number": number} | row)
+            if "foil" in row:
+                first, second = ("foil", "rule") if place % 2 else ("rule", "foil")
+                listed[-1] |= {"first": row[first], "second": row[second], "correct": 1 + place % 2}
+    return listed
+
+
+def _spaced(stimuli: Stimuli) -> Stimuli:
+    """Spaces keep `0 1 1` text where PsychoPy or a spreadsheet would read `011` as eleven."""
+    if isinstance(stimuli, StringStimuli):
+        return replace(stimuli, training=replace(stimuli.training, separator=" "))
+    return stimuli

@@ -25,19 +25,20 @@ def column_for(setting: str) -> str:
 
 def make_manifest(experiment: Experiment, trials: Sequence[Trial]) -> dict[str, Any]:
     """`trials` holds a row for each trial: its id, then its value for each of `columns`."""
-    pools, settings = experiment.swept_pools, experiment.swept_settings
-    swept = [*(f"{pool}_size" for pool in pools), *map(column_for, settings)]
+    settings = {setting: column_for(setting) for setting in experiment.swept_settings}
+    pools = experiment.columns(*experiment.conditions[0]).keys() - {*CONDITIONS, *REPLICATES}
+    swept = [*sorted(pools), *settings.values()]
     columns = [*(name for name in CONDITIONS if name != "test"), *swept, *REPLICATES]
 
     def row(trial: Trial) -> list[Any]:
-        types, exceptions, sizes, seed = trial.data
-        return [
-            *(trial.id, trial.variant.name, types, exceptions, exceptions / types),
-            trial.repetitions,
-            *(dict(sizes)[pool] for pool in pools),
-            *map(trial.variant.settings.get, settings),
-            *(seed, trial.initialisation),
-        ]
+        values = {
+            "learner": trial.variant.name,
+            **experiment.columns(trial.data, trial.repetitions),
+            "exception_rate": trial.data.exceptions / trial.data.types,
+            **{column: trial.variant.settings.get(key) for key, column in settings.items()},
+            "initialisation": trial.initialisation,
+        }
+        return [trial.id, *(values[column] for column in columns)]
 
     # The middle of the grid shows exceptions, where there are any, without being an extreme case.
     sample = make_stimuli(experiment.design, experiment.data_sets[len(experiment.data_sets) // 2])

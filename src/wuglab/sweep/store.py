@@ -121,8 +121,10 @@ class Store:
     def is_locked(self, purpose: str) -> bool:
         from filelock import FileLock, Timeout
 
+        if not (path := self.root / f"{purpose}.lock").exists():
+            return False
         try:
-            with FileLock(self.root / f"{purpose}.lock", blocking=False):
+            with FileLock(path, blocking=False):
                 return False
         except Timeout:
             return True

@@ -1,0 +1,108 @@
+"""An experiment's stimuli as lists for people, with an audit of their confounds."""
+
+from dataclasses import dataclass
+from pathlib import Path
+
+import pandas as pd
+
+from wuglab.design import export
+from wuglab.design.audit import audit
+from wuglab.design.experiment import Experiment, ExperimentSource, load_experiment
+from wuglab.design.model import DataSet
+from wuglab.design.seeds import stream
+from wuglab.design.stimuli import make_stimuli
+from wuglab.errors import InputError
+from wuglab.files import write_csv
+from wuglab.report.page import Table, fragment
+
+MAX_CONDITIONS = 1_000
+MAX_ROWS = 5_000_000
+
+
+@dataclass(frozen=True, repr=False)
+class StimulusLists:
+    """Tables whose `condition` column names a row of `conditions`."""
+
+    conditions: pd.DataFrame
+    familiarisation: pd.DataFrame
+    test: pd.DataFrame
+    audit: pd.DataFrame
+    """For each check of a test set: a count, or the accuracy that a cue alone would get."""
+
+    def write(self, folder: str | Path) -> None:
+        """Two PsychoPy conditions files for each condition, `conditions.csv` and `audit.csv`."""
+        index = self.conditions.copy()
+        for kind, table in (("familiarisation", self.familiarisation), ("test", self.test)):
+            index[f"{kind}_file"] = f"{kind}_" + index["condition"] + ".csv"
+            for condition, rows in table.groupby("condition", sort=False):
+                write_csv(Path(folder, f"{kind}_{condition}.csv"), rows.drop(columns="condition"))
+        write_csv(Path(folder, "conditions.csv"), index)
+        write_csv(Path(folder, "audit.csv"), self.audit)
+
+    def summary(self) -> pd.DataFrame:
+        """Each check's range over the conditions, and in how many of them it warns."""
+        checks = self.audit.assign(flagged=self.audit["warning"] != "")
+        return checks.groupby(["test", "check"], sort=False, as_index=False).agg(
+            lowest=("value", "min"), highest=("value", "max"), flagged=("flagged", "sum")
+        )
+
+    def __repr__(self) -> str:
+        return f"Stimuli of {len(self.conditions):,} condition(s)\n{self.summary()}"
+
+    def _repr_html_(self) -> str:
+        return fragment([Table(self.conditions, "Conditions"), Table(self.summary(), "Audit")])
+
+
+def stimuli(
+    experiment: ExperimentSource,
+    out: str | Path | None = None,
+    *,
+    types: int | None = None,
+    exceptions: int | None = None,
+    repetitions: int | None = None,
+    seed: int | None = None,
+    pronounceable: bool = False,
+) -> StimulusLists:
+    """The very stimuli that the learners get, audited, and written to `out` if it is given.
+
+    The numbers pick conditions of the sweep. `pronounceable` respells every invented word.
+    """
+    loaded = load_experiment(experiment, pronounceable)
+    wanted = {"types": types, "exceptions": exceptions, "repetitions": repetitions, "seed": seed}
+    conditions, tables = [], []
+    for data, count, columns in _chosen(loaded, wanted):
+        # A pool's name may hold any character, and this names a file.
+        words = (f"{''.join(filter(str.isalnum, key))}{value}" for key, value in columns.items())
+        name = {"condition": "_".join(words)}
+        made = make_stimuli(loaded.design, data)
+        conditions.append(name | columns)
+        parts = (
+            export.familiarisation_list(made, count, stream("familiarisation", data)),
+            export.test_list(made, stream("sides", data)),
+            [finding._asdict() for finding in audit(made)],
+        )
+        tables.append([pd.DataFrame([name | row for row in rows]) for rows in parts])
+    joined = (pd.concat(kind, ignore_index=True) for kind in zip(*tables, strict=True))
+    lists = StimulusLists(pd.DataFrame(conditions), *joined)
+    if out is not None:
+        lists.write(out)
+    return lists
+
+
+def _chosen(
+    experiment: Experiment, wanted: dict[str, int | None]
+) -> list[tuple[DataSet, int, dict[str, int]]]:
+    chosen = [(*condition, experiment.columns(*condition)) for condition in experiment.conditions]
+    for key, value in wanted.items():
+        present = sorted({columns[key] for _, _, columns in chosen})
+        if value is not None and value not in present:
+            listed = ", ".join(map(str, present[:40]))
+            raise InputError(f"{key} is {value}, but the sweep has only {listed}.")
+        chosen = [condition for condition in chosen if value in (None, condition[2][key])]
+    rows = sum(data.types * repetitions for data, repetitions, _ in chosen)
+    if len(chosen) > MAX_CONDITIONS or rows > MAX_ROWS:
+        raise InputError(
+            f"That is {len(chosen):,} conditions and {rows:,} rows; the limits are "
+            f"{MAX_CONDITIONS:,} and {MAX_ROWS:,}. Choose types, exceptions, repetitions or a seed."
+        )
+    return chosen

@@ -1,0 +1,180 @@
+from collections import Counter
+from itertools import permutations, product
+
+import pandas as pd
+import pytest
+from experiments import changed, experiment, write_toml
+from hypothesis import given
+from hypothesis import strategies as st
+
+import wuglab
+from wuglab.design.audit import audit
+from wuglab.design.experiment import load_experiment
+from wuglab.design.stimuli import make_stimuli
+from wuglab.errors import InputError
+from wuglab.studies.catalogue import experiment_path
+
+
+def made(source, index=-1):
+    loaded = load_experiment(source)
+    return make_stimuli(loaded.design, loaded.data_sets[index])
+
+
+def strings(items):
+    return {"".join(item.symbols) for item in items}
+
+
+TEMPLATES = st.lists(st.sampled_from("AABBCx"), min_size=2, max_size=4).map(" ".join)
+
+
+def extension(template, letters, distinct):
+    """Every string of a template, by brute force."""
+    slots = sorted(set(template) & set("ABC"))
+    ways = permutations(letters, len(slots)) if distinct else product(letters, repeat=len(slots))
+    tables = (str.maketrans(dict(zip(slots, way, strict=True))) for way in ways)
+    return {template.translate(table).replace(" ", "") for table in tables}
+
+
+@given(TEMPLATES, TEMPLATES, st.booleans())
+def test_all_types_are_the_templates_extensions(rule, exception, distinct):
+    slots = dict.fromkeys(set(rule + exception) & set("ABC"), "pool")
+    train = {"slots": slots, "rule": rule, "exception": exception, "distinct": distinct}
+    regular = extension(rule, "pqrs", distinct)
+    irregular = extension(exception, "pqrs", distinct) - regular
+    if rule == exception:
+        del train["exception"]
+    test = {"rule": "y", "foil": "z"}
+    items = made(experiment(words={"pool": list("pqrs")}, train=train, test=test, sweep={}))
+    items = items.training.items
+    assert len(items) == len(regular | irregular)
+    assert strings(item for item in items if item.template == "rule") == regular
+    assert strings(item for item in items if item.template == "exception") == irregular
+
+
+@given(st.integers(1, 40), st.floats(0, 1), st.integers(1, 3), st.booleans())
+def test_counts_are_exact_and_test_items_are_new(types, rate, seeds, distinct):
+    slots = {"slots": dict.fromkeys("ABC", "known"), "distinct": distinct}
+    tables = experiment(
+        words={"known": {"invented": 5}},
+        train=experiment()["train"] | slots,
+        test=experiment()["test"] | slots,
+        sweep={"types": types, "exception_rate": rate, "seeds": seeds},
+    )
+    stimuli = made(tables)
+    items, pairs = stimuli.training.items, stimuli.tests["test"]
+    assert len({item.symbols for item in items}) == types
+    assert abs(sum(item.template == "exception" for item in items) - rate * types) <= 0.5 + 1e-9
+    assert len(set(pairs)) == 10
+    assert all(pair.rule.symbols != pair.foil.symbols for pair in pairs)
+    assert not strings(items) & strings(stimuli.test_items())
+
+
+def test_invented_words_differ_even_in_lower_case():
+    stimuli = made(experiment(words={"known": {"invented": 9000}, "novel": {"invented": 9000}}))
+    assert len({word.lower() for word in stimuli.training.vocabulary}) == 18_001
+
+
+def test_training_avoids_listed_test_items():
+    tables = experiment(
+        words={"pool": list("abc")},
+        train={"slots": {"A": "pool", "B": "pool"}, "rule": "A B"},
+        test={"rule": "a b", "foil": "b a"},
+        sweep={},
+    )
+    assert strings(made(tables).training.items) == {"ac", "ca", "bc", "cb"}
+
+
+def test_a_shortage_that_depends_on_the_seed_is_found_while_loading():
+    slots = {"slots": {"A": "pool", "B": "pool"}, "rule": "A B"}
+    tables = experiment(
+        words={"pool": list("abc")},
+        train=slots,
+        test=slots | {"slots": {"A": "pool"}, "rule": "a A", "foil": "A z", "pairs": 2},
+        sweep={"types": 2, "seeds": 100},
+    )
+    with pytest.raises(InputError, match="needs 2 distinct pairs"):
+        load_experiment(tables)
+
+
+def test_several_rules_share_the_types_evenly():
+    train = {"slots": {"A": "known"}, "rule": ["a A", "b A", "c A"]}
+    items = made(experiment(train=train, sweep={"types": 30})).training.items
+    assert Counter(item.symbols[0] for item in items) == {"a": 10, "b": 10, "c": 10}
+
+
+def test_gomez_sweeps_the_pool_and_tests_trained_strings():
+    for index, size in enumerate([2, 6, 12, 24]):
+        stimuli = made(experiment_path("gomez"), index)
+        trained = strings(stimuli.training.items)
+        assert (len(trained), len(stimuli.training.vocabulary)) == (3 * size, 6 + size)
+        assert strings(pair.rule for pair in stimuli.tests["test"]) == trained
+        assert not strings(pair.foil for pair in stimuli.tests["test"]) & trained
+
+
+def test_bit_strings_differ_in_the_first_bit_alone():
+    stimuli = made(experiment_path("friedman-2"))
+    assert Counter((i.symbols[0], i.template, len(i.symbols)) for i in stimuli.training.items) == {
+        ("1", "rule", 16): 250,
+        ("0", "exception", 16): 250,
+    }
+    assert all(a.symbols == ("1", *b.symbols[1:]) for a, b in stimuli.tests["test"])
+    assert Counter(text[0] for text in stimuli.training.background) == {"0": 5000, "1": 5000}
+
+
+def test_schulers_exceptions_are_rare_and_each_has_its_own_marker():
+    stimuli = made(experiment_path("schuler"))
+    words = stimuli.lexicon.words
+    markers = ["".join(word.form[len(word.stem) :]) for word in words]
+    assert markers[:3] == ["ka"] * 3
+    assert len(set(markers)) == 7
+    assert len({word.stem for word in (*words, *stimuli.tests["test"])}) == 9 + 12
+    assert [word.frequency for word in words] == [9, 4, 3, 2, 2, 2, 1, 1, 1]
+
+
+def test_stimuli_do_not_depend_on_the_rest_of_the_grid():
+    alone = made(changed("sweep", exceptions=6))
+    make_stimuli.cache_clear()
+    assert alone == made(changed("sweep", types=[8, 16], repetitions=[3, 9]))
+    assert alone != made(changed("sweep", seeds=2))
+
+
+@pytest.mark.parametrize(
+    ("rule", "foil", "flagged"),
+    [
+        ("A B C B A C .", "A B C C A B .", set()),
+        ("A B C", "A B C C", {"length", "letters"}),
+        ("A B C .", "A B C !", {"word frequency", "bigrams"}),
+        ("A B C .", ". A B C", {"bigrams"}),
+    ],
+)
+def test_the_audit_finds_the_cue_that_solves_a_test(rule, foil, flagged):
+    findings = audit(made(changed("test", rule=rule, foil=foil)))
+    assert {finding.check for finding in findings if finding.warning} == flagged
+
+
+def test_exported_lists_hold_the_learners_stimuli(cli, tmp_path):
+    tables = changed("sweep", repetitions=3)
+    write_toml(tmp_path / "e.toml", tables)
+    cli("stimuli", "e.toml", "--out", "lists", "--exceptions", 6)
+    (condition,) = pd.read_csv(tmp_path / "lists/conditions.csv").itertuples()
+    heard = pd.read_csv(tmp_path / "lists" / condition.familiarisation_file)
+    test = pd.read_csv(tmp_path / "lists" / condition.test_file)
+    expected = made(tables)
+    assert Counter(heard["item"]) == {" ".join(i.symbols): 3 for i in expected.training.items}
+    assert list(test["rule"]) == [" ".join(pair.rule.symbols) for pair in expected.tests["test"]]
+    assert list(test["rule"]) == list(test["first"].where(test["correct"] == 1, test["second"]))
+    assert (test["correct"] == 1).sum() == 5
+    assert all(name.isidentifier() for name in (*heard, *test))
+
+
+def test_pronounceable_words_are_made_of_syllables():
+    lists = wuglab.stimuli(experiment(), pronounceable=True)
+    word = "([bdfgklmnprstvz][aeiou]){2,3}[bdfgklmnprstvz]? "
+    assert lists.familiarisation["item"].str.fullmatch(rf"({word}){{6}}\.").all()
+
+
+def test_new_copies_word_lists_and_overwrites_nothing(cli, tmp_path):
+    cli("new", "frank-3-multiple", "--out", "mine/e.toml")
+    assert load_experiment(tmp_path / "mine/e.toml").data_sets[0].types == 20
+    assert "exists" in cli.refuses("new", "marcus", "--out", "mine/e.toml")
+    assert "Did you mean 'gomez'" in cli.refuses("new", "gomes")
