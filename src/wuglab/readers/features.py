@@ -1,12 +1,12 @@
 """Phonological features of segments: from panphon, from a user's chart, or from spelling."""
 
-import math
 import unicodedata
 from collections import Counter
 from collections.abc import Iterable
 from functools import cache
 from importlib.util import find_spec
 from pathlib import Path
+from statistics import median
 
 from wuglab.errors import InputError
 from wuglab.readers import numbers
@@ -31,8 +31,8 @@ _GLIDES = set("йў")
 _SILENT = set("ьъ")
 
 
-def read_chart(source: Source) -> Features:
-    """A chart with a row for each segment and a column for each feature.
+def read_chart(source: Source) -> tuple[Features, list[str]]:
+    """A chart of segments by features, either way round, and notes on how it was read.
 
     Values are `+`, `-`, `0` or numbers; an empty cell leaves the feature out. Segments are in
     the column headed `segment` (or the like), else in the first. The feature that marks vowels
@@ -40,34 +40,55 @@ def read_chart(source: Source) -> Features:
     """
     table = read_table(source, [_SEGMENT])
     names = [name for name in table.others if name.lower().strip(".") not in _CODES]
-    column = "segment" if "segment" in table or not names else names.pop(0)
+    key = "segment" if "segment" in table or not names else names.pop(0)
+    columns = {name: table.text(name, blank=True) for name in names}
+    remarks = [
+        name for name, cells in columns.items() if all(_value(c) is None for c in cells if c)
+    ]
+    names = [name for name in names if name not in remarks]
     if not names:
         raise InputError(f"{table.name} needs a column of segments and a column for each feature.")
-    syllabic = next((name for s in _SYLLABIC for name in names if name.lower() == s), None)
-    values = {"syl" if name == syllabic else name: table.text(name, blank=True) for name in names}
-    chart: Features = {}
-    for index, segment in enumerate(table.text(column, blank=True)):
-        if not segment and index == 0:
+    labels = table.text(key, blank=True)
+    sideways = median(map(len, names)) <= 2 < median(map(len, labels))
+    chart: Features = {name: {} for name in names} if sideways else {}
+    for index, label in enumerate(labels):
+        if not label and index == 0:
             continue  # A second header row, of short names.
-        if not segment:
-            raise InputError(f"{table.where(index)}: the segment cell is empty.")
-        filled = {name: cells[index] for name, cells in values.items() if cells[index]}
-        row = {name: _value(table, index, name, cell) for name, cell in filled.items()}
-        row = {name: value for name, value in row.items() if not math.isnan(value)}
-        if chart.setdefault(segment, row) != row:
+        row = _row(table, index, label, {name: columns[name][index] for name in names})
+        if sideways:
+            for segment, value in row.items():
+                chart[segment][label] = value
+        elif chart.setdefault(label, row) != row:
+            raise InputError(f"{table.where(index)}: {label!r} is listed above with other values.")
+    notes = [f"{table.name}: ignored {name}, which holds no feature values." for name in remarks]
+    return _with_syl(chart), table.notes + notes
+
+
+def _row(table: Table, index: int, label: str, cells: dict[str, str]) -> dict[str, float]:
+    if not label:
+        raise InputError(f"{table.where(index)}: the segment cell is empty.")
+    row = {}
+    for name, cell in cells.items():
+        if (value := _value(cell)) is not None:
+            row[name] = value
+        elif cell.lower() not in numbers.MISSING:
             raise InputError(
-                f"{table.where(index)}: {segment!r} is listed with other values above."
+                f"{table.where(index)}: {name} is {cell!r}, but must be +, -, 0 or a number."
             )
-    return chart
+    return row
 
 
-def _value(table: Table, index: int, feature: str, cell: str) -> float:
-    value = _SIGNS.get(cell.lower(), numbers.parse(cell))
-    if value is None and cell.lower() not in numbers.MISSING:
-        raise InputError(
-            f"{table.where(index)}: {feature} is {cell!r}, but must be +, -, 0 or a number."
-        )
-    return math.nan if value is None else value
+def _value(cell: str) -> float | None:
+    return _SIGNS.get(cell.lower(), numbers.parse(cell))
+
+
+def _with_syl(chart: Features) -> Features:
+    names = {name.lower(): name for row in chart.values() for name in row}
+    syllabic = next((names[name] for name in _SYLLABIC if name in names), None)
+    return {
+        segment: {"syl" if name == syllabic else name: value for name, value in row.items()}
+        for segment, row in chart.items()
+    }
 
 
 def ipa_features(segments: Iterable[str]) -> Features:

@@ -6,7 +6,7 @@ import os
 import re
 import unicodedata
 from collections import Counter
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Collection, Iterable, Iterator, Mapping
 from itertools import islice
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -53,7 +53,9 @@ def sheets(path: str | Path) -> list[Grid]:
     try:
         book = calamine.CalamineWorkbook.from_filelike(io.BytesIO(data))
         values = {
-            sheet.name: book.get_sheet_by_name(sheet.name).to_python(skip_empty_area=False)
+            sheet.name: book.get_sheet_by_name(sheet.name, load_merged_cells=False).to_python(
+                skip_empty_area=False
+            )
             for sheet in book.sheets_metadata
             if sheet.visible == calamine.SheetVisibleEnum.Visible
         }
@@ -76,7 +78,7 @@ def in_memory(data: Any) -> Grid:
     elif isinstance(data, Mapping):
         headings, rows = list(data), _columns_to_rows(data)
     elif isinstance(data, Iterable):
-        headings, rows = [], [[row] if isinstance(row, str) else row for row in data]
+        headings, rows = [], [row if _is_list(row) else [row] for row in data]
         if rows and isinstance(rows[0], Mapping):
             headings = list(dict.fromkeys(key for row in rows for key in row))
             rows = [[row.get(key) for key in headings] for row in rows]
@@ -86,10 +88,13 @@ def in_memory(data: Any) -> Grid:
 
 
 def _columns_to_rows(columns: Mapping[Any, Any]) -> list[Any]:
-    lengths = {-1 if isinstance(column, str) else len(column) for column in columns.values()}
-    if len(lengths) > 1 or -1 in lengths:
+    if not all(map(_is_list, columns.values())) or len(set(map(len, columns.values()))) > 1:
         raise InputError("A dict must map each heading to a list, and all lists be equally long.")
     return list(zip(*columns.values(), strict=True))
+
+
+def _is_list(value: Any) -> bool:
+    return isinstance(value, Collection) and not isinstance(value, str)
 
 
 def _typed_rows(rows: Iterable[tuple[int, Iterable[Any]]]) -> list[Row]:
@@ -145,11 +150,9 @@ class Delimited:
         """
         filled = (line for line in self.lines if line.strip(_EDGES) and not line.startswith("#"))
         lines = list(islice(filled, SAMPLE_ROWS))
-        if any("\t" in line.strip() for line in lines):
-            return "\t"
         votes = Counter(_first_delimiter(line.strip(), spaces) for line in lines)
-        marks = [mark for mark, _ in votes.most_common() if mark in (",", ";", "|")]
-        if marks and votes[marks[0]] >= votes[" "]:
+        marks = sorted("\t,;|", key=lambda mark: -votes[mark])
+        if votes[marks[0]] and (marks[0] == "\t" or votes[marks[0]] >= votes[" "]):
             return marks[0]
         return " " if votes[" "] > votes[""] else ""
 
@@ -179,11 +182,18 @@ class Delimited:
 
 def _first_delimiter(line: str, spaces: bool) -> str:
     bare = re.sub(r'"[^"]*"', "x", line)
-    fields = bare.split()
+    if "\t" in bare:
+        return "\t"
     found = re.search("[,;|]", bare)
-    if spaces and len(fields) > 1:
+    if spaces and " " in bare:
         # In `walk walked V;PST` the semicolon belongs to the tag.
         only_in_tag = re.fullmatch(r"([^,;|\s]+\s+){2}[A-Z][A-Z0-9./+]*(;[A-Z0-9./+]+)+.*", bare)
         if not found or only_in_tag:
             return " "
     return found.group() if found else ""
+
+
+def shown(cells: list[str]) -> str:
+    """A row as a message quotes it."""
+    text = " | ".join(cells)
+    return repr(text if len(text) <= 100 else f"{text[:97]}...")

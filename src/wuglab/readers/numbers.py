@@ -28,7 +28,7 @@ def is_ambiguous(cell: str) -> bool:
 
 def decimal_marks(cells: Iterable[str]) -> set[str]:
     """The decimal marks that some cell cannot be read without."""
-    marks = set()
+    marks: set[str] = set()
     for cell in cells:
         if ("." in cell or "," in cell) and not isinstance(cell, Exact):
             digits = _digits(cell)

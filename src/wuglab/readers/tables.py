@@ -11,13 +11,13 @@ import re
 from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
-from fnmatch import fnmatchcase
 from os import PathLike
 from typing import TYPE_CHECKING, Any, TypeAlias
 
-from wuglab.errors import InputError, choices
+from wuglab.errors import InputError
 from wuglab.readers import grids, numbers
-from wuglab.readers.grids import Grid, Row
+from wuglab.readers.grids import Grid, Row, shown
+from wuglab.readers.headers import Column, find_header, first_full_row, locate
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -25,19 +25,7 @@ if TYPE_CHECKING:
 Source: TypeAlias = "str | PathLike[str] | pd.DataFrame | Mapping[str, Any] | Iterable[Any]"
 """A path, a DataFrame, a dict of columns, or a list of rows, dicts or single cells."""
 
-MAX_TITLE_ROWS = 30
-
-
-@dataclass(frozen=True)
-class Column:
-    """A column that a caller wants. Headings match whatever their case, punctuation and units."""
-
-    name: str
-    synonyms: tuple[str, ...] = ()
-    """Other headings, best first, in lower case with spaces between words; `*` is any text."""
-    required: bool = True
-    chosen: str | int | None = None
-    """The heading or number (from 1) that the user gave, which replaces name and synonyms."""
+__all__ = ["Column", "Source", "Table", "read_table"]
 
 
 @dataclass(frozen=True)
@@ -75,7 +63,7 @@ class Table:
         if not blank and "" in cells:
             index = cells.index("")
             raise InputError(
-                f"{self.where(index)}: the {column} cell is empty in {_shown(self.rows[index][1])}."
+                f"{self.where(index)}: the {column} cell is empty in {shown(self.rows[index][1])}."
             )
         return cells
 
@@ -154,14 +142,15 @@ def read_table(
     found = _grids(source, columns, spaces)
     if not found or not found[0].rows:
         raise InputError(f"{source if grids.is_path(source) else 'The table'} is empty.")
-    grid = max(found, key=lambda grid: _find_header(grid.rows, columns)[0])
+    grid = max(found, key=lambda grid: find_header(grid.rows, columns)[0])
     notes = [f"Read {grid.name}, and none of the other sheets."] if len(found) > 1 else []
-    named, at = _find_header(grid.rows, columns)
-    if not named and not positional:
-        at = _first_full_row(grid.rows)
-    if named or not positional:
+    named, at = find_header(grid.rows, columns)
+    labelled = grid.rows[0][0] == 0
+    if labelled or not (named or positional):
+        at = 0 if labelled else first_full_row(grid.rows)
+    if named or labelled or not positional:
         headings, rows = _under_header(grid, at)
-        positions = _locate(f"{grid.place} {grid.rows[at][0]}", headings, columns)
+        positions = locate(f"{grid.place} {grid.rows[at][0]}", headings, columns)
     else:
         headings, rows = [], _without_header(grid, columns, notes)
         positions = _by_position(grid, rows, columns, positional)
@@ -180,72 +169,10 @@ def _grids(source: Any, columns: Sequence[Column], spaces: bool) -> list[Grid]:
         return grids.sheets(source)
     file = grids.Delimited(source)
     likeliest = file.likeliest_delimiter(spaces)
-    named = {mark: _find_header(file.sample(mark), columns)[0] for mark in (likeliest, *"\t,;| ")}
+    named = {mark: find_header(file.sample(mark), columns)[0] for mark in (likeliest, *"\t,;| ")}
     best = max(named, key=lambda mark: named[mark])
     enough = max(2, sum(column.required for column in columns))
     return [file.grid(best if named[best] >= enough else likeliest)]
-
-
-def _key(heading: str) -> str:
-    """A heading without case, punctuation or units: `Accuracy (%)` is `accuracy`."""
-    return " ".join(re.findall(r"[^\W_]+", re.sub(r"\(.*?\)|\[.*?\]", "", heading.casefold())))
-
-
-def _number(column: Column) -> int | None:
-    return int(column.chosen or 0) if str(column.chosen).isdecimal() else None
-
-
-def _match(headings: list[str], columns: Sequence[Column]) -> dict[str, list[int]]:
-    """The headings that fit each column best. The user's choices go first, then exact names."""
-    keys = [_key(heading) for heading in headings]
-    wishes: list[tuple[int, str, str]] = []
-    for column in columns:
-        if column.chosen is None:
-            names = [_key(column.name), *column.synonyms]
-            wishes += [(rank, column.name, name) for rank, name in enumerate(names)]
-        elif _number(column) is None:
-            wishes.append((-1, column.name, str(column.chosen)))
-    matches: dict[str, list[int]] = {}
-    taken = {number - 1 for column in columns if (number := _number(column))}
-    for rank, name, wish in sorted(wishes, key=lambda wish: wish[0]):
-        pattern = _key(wish) if rank < 0 else wish
-        fits = [at for at, key in enumerate(keys) if key and fnmatchcase(key, pattern)]
-        exact = [at for at, heading in enumerate(headings) if heading.casefold() == wish.casefold()]
-        fits = [at for at in exact or fits if rank < 0 or at not in taken]
-        if fits and name not in matches:
-            matches[name] = fits
-            taken.update(fits)
-    return matches
-
-
-def _find_header(rows: list[Row], columns: Sequence[Column]) -> tuple[int, int]:
-    """How many wanted columns the header names (0 if there is none), and its index.
-
-    A row that names one column only is a header if no row above it is as wide, and if it is not
-    a word beside its own inflection, like `stem stemmed`.
-    """
-    first = _first_full_row(rows)
-    best = (0, 0)
-    for at, (_, cells) in enumerate(rows[:MAX_TITLE_ROWS]):
-        named = [cells[fits[0]] for fits in _match(cells, columns).values()]
-        if len(named) > best[0] and (at == first or len(named) > 1):
-            start = named[0][:4].casefold()
-            kin = {cell for cell in cells if cell.isalpha() and cell.casefold().startswith(start)}
-            if len(named) > 1 or len(kin) < 2:
-                best = (len(named), at)
-    return best if best[1] <= first or best[0] >= sum(c.required for c in columns) else (0, 0)
-
-
-def _first_full_row(rows: list[Row]) -> int:
-    """The index of the first row that is neither a comment nor a title of one cell."""
-    sample = rows[: grids.SAMPLE_ROWS]
-    wide = 2 * sum(len(cells) > 1 for _, cells in sample) > len(sample)
-    full = (
-        at
-        for at, (_, cells) in enumerate(sample)
-        if not cells[0].startswith("# ") and (not wide or sum(map(bool, cells)) > 1 or not cells[0])
-    )
-    return next(full, 0)
 
 
 def _under_header(grid: Grid, at: int) -> tuple[list[str], list[Row]]:
@@ -260,38 +187,15 @@ def _under_header(grid: Grid, at: int) -> tuple[list[str], list[Row]]:
         if len(cells) > len(headings) or (grid.delimiter == " " and len(cells) < len(headings)):
             raise InputError(
                 f"{grid.place} {number} has {len(cells)} cells, but the header has "
-                f"{len(headings)}: {_shown(cells)}. Give every column a heading, and put quotes "
+                f"{len(headings)}: {shown(cells)}. Give every column a heading, and put quotes "
                 f"around a cell that holds {grid.delimiter!r}."
             )
     return headings, rows
 
 
-def _locate(place: str, headings: list[str], columns: Sequence[Column]) -> dict[str, int]:
-    matches = _match(headings, columns)
-    for column in columns:
-        if (number := _number(column)) is not None and 1 <= number <= len(headings):
-            matches[column.name] = [number - 1]
-        fits = matches.get(column.name, [])
-        if len(fits) > 1:
-            both = " and ".join(f"{at + 1} ({headings[at]})" for at in fits)
-            raise InputError(f"{place}: columns {both} could each be {column.name}. Rename one.")
-        if not fits and column.required and column.chosen is not None:
-            wanted = str(column.chosen)
-            raise InputError(
-                f"{place}: no column {wanted!r} for {column.name}. {choices(wanted, headings)}"
-            )
-        if not fits and column.required:
-            names = [column.name, *(name for name in column.synonyms if "*" not in name)]
-            raise InputError(
-                f"{place}: the header {_shown(headings)} has no {column.name} column. "
-                f"Head one with: {', '.join(names[:8])}."
-            )
-    return {name: fits[0] for name, fits in matches.items()}
-
-
 def _without_header(grid: Grid, columns: Sequence[Column], notes: list[str]) -> list[Row]:
     """The data rows. Comments are skipped, and so is a title that a blank row sets apart."""
-    first = _first_full_row(grid.rows)
+    first = first_full_row(grid.rows)
     above = [number for number, cells in grid.rows[:first] if not cells[0].startswith("# ")]
     if above and grid.rows[first][0] - above[-1] == 1:
         first = next(at for at, (number, _) in enumerate(grid.rows) if number == above[0])
@@ -314,10 +218,12 @@ def _by_position(
 ) -> dict[str, int]:
     width = max(len(cells) for _, cells in rows)
     margin = min(next(at for at, cell in enumerate(cells) if cell) for _, cells in rows)
-    positions = {c.name: n - 1 for c in columns if (n := _number(c)) and n <= width}
+    margin += _counts_rows([cells[margin] for _, cells in rows]) and width > margin + 1
+    positions = {c.name: n - 1 for c in columns if (n := c.number) and n <= width}
+    chosen = {column.name for column in columns if column.chosen is not None}
     for at, name in enumerate(positional, margin):
-        if at < width and at not in positions.values():
-            positions.setdefault(name, at)
+        if at < width and at not in positions.values() and name not in chosen:
+            positions[name] = at
     for column in columns:
         if column.required and column.name not in positions:
             advice = (
@@ -328,9 +234,15 @@ def _by_position(
             )
             wanted = column.name if column.chosen is None else repr(column.chosen)
             raise InputError(
-                f"{grid.name} has no column {wanted}: it begins {_shown(rows[0][1])}. {advice}"
+                f"{grid.name} has no column {wanted}: it begins {shown(rows[0][1])}. {advice}"
             )
     return positions
+
+
+def _counts_rows(cells: list[str]) -> bool:
+    """Whether a column only numbers the rows, from 0 or 1."""
+    numberings = ([str(n) for n in range(start, start + len(cells))] for start in (0, 1))
+    return len(cells) > 2 and cells[0] in "01" and cells in numberings
 
 
 def _name_others(headings: list[str], rows: list[Row], positions: dict[str, int]) -> dict[str, int]:
@@ -342,8 +254,3 @@ def _name_others(headings: list[str], rows: list[Row], positions: dict[str, int]
             usable = heading and heading not in positions and heading not in others
             others[heading if usable else f"column {at + 1}"] = at
     return others
-
-
-def _shown(cells: list[str]) -> str:
-    text = " | ".join(cells)
-    return repr(text if len(text) <= 100 else f"{text[:97]}...")

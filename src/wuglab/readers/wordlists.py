@@ -7,22 +7,33 @@ from typing import NamedTuple
 
 from wuglab.errors import InputError
 from wuglab.readers.features import Features, ipa_features, letter_features, read_chart
+from wuglab.readers.grids import SAMPLE_ROWS, shown
+from wuglab.readers.numbers import MISSING, parse
 from wuglab.readers.segments import Segmenter
 from wuglab.readers.tables import Column, Source, Table, read_table
 from wuglab.records import Lexicon, Word
 
 MAX_WORD_LENGTH = 200
 
-_STEM = (
-    *("stems", "lemma", "lemmas", "lexeme", "base", "base form", "citation form", "root"),
-    *("infinitive", "singular", "singular form", "sg", "present", "present tense", "input"),
-    *("wug", "verb", "noun", "word", "source"),
+_STEM = Column(
+    "stem",
+    (
+        *("stems", "lemma", "lemmas", "lexeme", "base form", "citation form", "infinitive"),
+        *("singular", "singular form", "sg", "present tense", "verb", "noun", "word"),
+    ),
+    everyday=("base", "root", "present", "input", "source", "wug"),
 )
-_FORM = (
-    *("forms", "inflected", "inflected form", "inflection", "wordform", "past", "past tense"),
-    *("plural", "pl", "output", "target", "* form", "participle", "past participle"),
+_FORM = Column(
+    "form",
+    (
+        *("forms", "inflected", "inflected form", "inflection", "wordform", "past", "past tense"),
+        *("plural", "pl", "* form", "participle", "past participle"),
+    ),
+    everyday=("output", "target"),
 )
-_TAG = ("tags", "features", "feats", "msd", "unimorph", "gender", "tense", "cell")
+_TAG = Column(
+    "tag", ("tags", "features", "feats", "msd", "gender", "tense", "cell"), required=False
+)
 _FREQUENCY = ("freq", "count", "tokens", "token frequency", "token count", "frequencies")
 _RATING = ("ratings", "mean rating", "human rating")
 _UNIMORPH_TAG = re.compile(r"[A-Z][A-Z0-9.]*(;[^;a-z\s]+)+")
@@ -72,13 +83,13 @@ def read_wordlists(
     """
     if rating is not None and test is None:
         raise InputError(f"The rating column {rating!r} belongs to a test file; none was given.")
-    chart = read_chart(features) if features is not None else None
+    chart, notes = read_chart(features) if features is not None else (None, [])
     segmenter = Segmenter(segments, chart or ())
     training = _read_training(train, segmenter, frequency, classes)
     tags = {word.tag for word in training.words}
     testing = _read_test(test, segmenter, rating, tags) if test is not None else None
     lists = [training, testing] if testing else [training]
-    notes = [note for words in lists for note in words.notes]
+    notes += [note for words in lists for note in words.notes]
     described = _features(lists, segments, chart, notes)
     lexicon = Lexicon(training.words, described, segmenter.separator, seed)
     return WordLists(lexicon, training, testing, notes)
@@ -88,31 +99,31 @@ def _read_training(
     source: Source, segmenter: Segmenter, frequency: str | int | None, classes: str | int | None
 ) -> WordList:
     columns = [
-        Column("stem", _STEM),
-        Column("form", _FORM, required=classes is None),
-        Column("tag", _TAG, required=False),
+        _STEM,
+        replace(_FORM, required=classes is None),
+        _TAG,
         Column("frequency", _FREQUENCY, required=frequency is not None, chosen=frequency),
         *([Column("class", chosen=classes)] if classes is not None else []),
     ]
     table = _read(source, columns, segmenter, numeric="frequency")
-    counts = table.numbers("frequency", blank=True)
-    for index, count in enumerate(counts if "frequency" in table else ()):
-        if not count >= 0:
-            cell = table.text("frequency", blank=True)[index]
-            raise InputError(f"{table.where(index)}: frequency is {cell!r}, but must be 0 or more.")
+    if "form" in table and _holds_tags(table, "form"):
+        raise InputError(f"{table.name} has tags where its forms should be.")
+    counts = _frequencies(table)
     labels = table.text("class", blank=classes is None)
     first_rows: dict[tuple[Word, str], int] = {}
     totals: dict[int, float] = {}
     for index, word in enumerate(_words(table, segmenter, forms=classes is None)):
         first = first_rows.setdefault((word, labels[index]), index)
-        totals[first] = 1.0 if math.isnan(counts[index]) else totals.get(first, 0) + counts[index]
+        totals[first] = totals.get(first, 0) + counts[index] if counts else 1.0
     words = [Word(w.stem, w.form, w.tag, totals[at]) for (w, _), at in first_rows.items()]
     notes = list(table.notes)
     if repeats := len(table) - len(words):
         notes.append(f"{table.name}: {repeats:,} repeated row(s) counted once.")
+    untagged = table.headings and table.others and "tag" not in table
     if doublets := len(words) - len({(word.stem, word.tag) for word in words}):
         notes.append(
             f"{table.name}: {doublets:,} row(s) give a stem another form; each counts as a type."
+            + (" If a column tells them apart, head it 'tag'." if untagged else "")
         )
     return WordList(
         words,
@@ -123,14 +134,32 @@ def _read_training(
     )
 
 
+def _frequencies(table: Table) -> list[float]:
+    if "frequency" not in table:
+        return []
+    counts = table.numbers("frequency", blank=True)
+    for index, count in enumerate(counts):
+        if count < 0:
+            raise InputError(
+                f"{table.where(index)}: frequency is {count:g}, but must be 0 or more."
+            )
+    if missing := [index for index, count in enumerate(counts) if math.isnan(count)]:
+        table.notes.append(
+            f"{len(missing):,} row(s) have no frequency and count as 0, first "
+            f"{table.where(missing[0])}."
+        )
+    return [0.0 if math.isnan(count) else count for count in counts]
+
+
 def _read_test(
     source: Source, segmenter: Segmenter, rating: str | int | None, tags: set[str]
 ) -> WordList:
     columns = [
-        Column("stem", _STEM),
-        Column("form", _FORM, required=False),
-        Column("tag", _TAG, required=False),
+        _STEM,
+        replace(_FORM, required=False),
+        _TAG,
         Column("rating", _RATING, required=rating is not None, chosen=rating),
+        Column("frequency", _FREQUENCY, required=False),
     ]
     table = _read(source, columns, segmenter, numeric="rating")
     if not table.headings and "tag" not in table and "form" in table:
@@ -152,7 +181,14 @@ def _read_test(
 def _read(source: Source, columns: list[Column], segmenter: Segmenter, numeric: str) -> Table:
     """Read a list, and correct the order of columns where the cells of one show what it is."""
     table = read_table(source, columns, ("stem", "form", "tag"), spaces=not segmenter.separator)
-    if table.headings or "tag" not in table or "form" not in table:
+    if table.headings:
+        return table
+    if _has_unknown_header(table) or _holds_tags(table, "stem"):
+        raise InputError(
+            f"{table.where(0)}: cannot tell the columns from {shown(table.rows[0][1])}. "
+            "Head them stem, form and tag, or put them in that order with no header."
+        )
+    if "tag" not in table or "form" not in table:
         return table
     if _holds_tags(table, "form") and not _holds_tags(table, "tag"):
         return _renamed(table, {"form": "tag", "tag": "form"})
@@ -160,6 +196,19 @@ def _read(source: Source, columns: list[Column], segmenter: Segmenter, numeric: 
         table.notes.append(f"{table.name}: the third column holds numbers, taken as {numeric}.")
         return _renamed(table, {"tag": numeric})
     return table
+
+
+def _has_unknown_header(table: Table) -> bool:
+    """Whether the first row has words above numbers or tags, or alone is capitalised."""
+    (_, first), *rest = table.rows[:SAMPLE_ROWS]
+    for at, cell in enumerate(first):
+        below = [cells[at] if at < len(cells) else "" for _, cells in rest]
+        coded = below and all(_UNIMORPH_TAG.fullmatch(c) or parse(c) is not None for c in below)
+        if at and coded and cell[1:].islower() and cell.lower() not in MISSING:
+            return True
+    unrelated = len(first) > 1 and first[0][:2] != first[1][:2]
+    capitalised = all(cell[:1].isupper() for cell in first)
+    return unrelated and capitalised and len(rest) > 3 and all(c[0].islower() for _, c in rest)
 
 
 def _holds_tags(table: Table, column: str) -> bool:
@@ -197,6 +246,11 @@ def _features(
     if chart is None and segments != "ipa":
         return letter_features([*trained, *((segment,) for segment in used)])
     features = {s: chart[s] for s in used if s in chart} if chart else ipa_features(used)
+    if chart and not features:
+        raise InputError(
+            f"The chart has none of the list's segments: it begins {' '.join([*chart][:8])}, "
+            f"and the list uses {' '.join(used[:8])}."
+        )
     if unknown := [s for s in used if s not in features and s not in " ˈˌ.-"]:
         notes.append(
             f"{'The chart' if chart else 'panphon'} has no features for {' '.join(unknown[:30])}. "
