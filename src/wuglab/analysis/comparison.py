@@ -25,9 +25,10 @@ class Comparison:
 
     def name(self, variant: int) -> str:
         """A variant in words, with only the settings that differ within its learner."""
-        key = self.variants.iloc[variant]
-        kin = self.variants[self.variants["learner"] == key["learner"]]
-        return describe(key[varying(kin)].to_dict())
+        learner = self.variants["learner"][variant]
+        kin = self.variants[self.variants["learner"] == learner].drop(columns="learner")
+        settings = describe(records(kin[varying(kin)].loc[[variant]])[0])
+        return f"{learner} ({settings})" if settings else str(learner)
 
     def place(self, condition: int) -> str:
         """A condition in words."""

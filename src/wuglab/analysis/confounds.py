@@ -35,7 +35,7 @@ def confounds(results: pd.DataFrame, comparison: Comparison) -> list[str]:
     for learner, rows in results.groupby("learner", sort=False):
         found = [_length(rows), _ties(rows), _mixed(rows), _below_chance(str(learner), comparison)]
         warnings += [f"{learner}: {warning}" for warning in found if warning]
-    if comparison.means["seeds"].max() == 1:
+    if comparison.means["seeds"].max() == 1 and len(comparison.conditions) > 1:
         warnings.append(
             "Each condition has one data set, so a difference between two conditions may be an "
             "accident of their items."

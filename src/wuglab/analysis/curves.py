@@ -99,7 +99,8 @@ def fit_steps(batch: Batch) -> Floats:
     total = batch.weight.sum(1, keepdims=True)
     excess = (batch.weight * deviations).cumsum(1)[:, :-1]
     explained = excess**2 * total / (before * (total - before))
-    return np.maximum(flat[:, None] - explained, 0)
+    rss: Floats = np.maximum(flat[:, None] - explained, 0)
+    return rss
 
 
 def tolerated_rss(best: Floats, df: Floats) -> Floats:

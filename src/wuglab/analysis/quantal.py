@@ -22,6 +22,8 @@ COLUMNS = """
     curve_midpoint curve_scale curve_start curve_end chance reason
 """.split()  # noqa: SIM905
 
+_EVIDENCE = ("step_elsewhere", "smooth_over_step")
+"""Differences in AIC that only the verdict uses."""
 _ROUNDING = 1e-10
 
 
@@ -54,8 +56,8 @@ def holm(p: Floats) -> Floats:
     """Holm's (1979) correction over the p-values that are not NaN."""
     order = np.argsort(p)[: np.isfinite(p).sum()]
     corrected = np.full(len(p), np.nan)
-    corrected[order] = np.maximum.accumulate(p[order] * np.arange(len(order), 0, -1))
-    return np.minimum(corrected, 1)
+    corrected[order] = np.maximum.accumulate(p[order] * np.arange(len(order), 0, -1)).clip(max=1)
+    return corrected
 
 
 def _detectable_t(df: Floats) -> Floats:
@@ -65,17 +67,13 @@ def _detectable_t(df: Floats) -> Floats:
     return needed
 
 
-_EVIDENCE = ("step_elsewhere", "smooth_over_step")
-"""Differences in AIC that only the verdict uses."""
-
-
 def _measure(batch: Batch, limit: Floats, chance: Floats) -> Columns:
     columns = _two_lines(batch, limit)
     noise = np.zeros(len(limit))
     if batch.x.shape[1] > 1:
         columns |= _compare_shapes(batch, limit, columns["rss"])
         noise = np.nan_to_num(columns["noise"])
-    return columns | {"learned": _above_chance(batch, chance, noise), "lowest": batch.y.min(1)}
+    return columns | {"learned": _above_chance(batch, chance, noise)}
 
 
 def _two_lines(batch: Batch, limit: Floats) -> Columns:
@@ -132,7 +130,7 @@ def _compare_shapes(batch: Batch, limit: Floats, lines_rss: Floats) -> Columns:
     line = curves.fit_line(batch, np.ones(batch.x.shape, bool), limit)
     smooth_rss = np.minimum(smooth_rss, line.rss + batch.scatter)
 
-    def aic(rss: Floats, parameters: int) -> Floats:
+    def aic(rss: Floats, parameters: int) -> Any:
         return points * np.log(rss / points + _ROUNDING) + 2 * parameters
 
     step = aic(steps.min(1), 3)
@@ -151,7 +149,8 @@ def _spacing(x: Floats, limit: Floats) -> Floats:
     """The usual gap between rates, or the gap that holds the threshold if that is smaller."""
     gaps = np.diff(x)
     holds = (x[:, :-1] <= limit[:, None]) & (x[:, 1:] > limit[:, None])
-    return np.minimum(np.median(gaps, axis=1), gaps.min(1, where=holds, initial=np.inf))
+    usual: Floats = np.median(gaps, axis=1)
+    return usual.clip(max=gaps.min(1, where=holds, initial=np.inf))
 
 
 def _locate_fall(batch: Batch, line: curves.Line, curve: curves.Logistic, steps: Floats) -> Columns:

@@ -156,14 +156,15 @@ def _find_settings(rows: pd.DataFrame, replicate: str | None, notes: list[str]) 
 def _is_crossed(rows: pd.DataFrame) -> bool:
     """Whether each value was run at most of the exception counts, as a setting's values are.
 
-    An outcome either takes new values as exceptions change, or sorts the rows by accuracy.
+    An outcome takes new values as exceptions change, or else fills the design unevenly and sorts
+    the rows by accuracy.
     """
     cells = rows.groupby(["series", "value", "exceptions"]).size()
     counts = rows.groupby("series")[["value", "exceptions"]].nunique()
     filled = len(cells) / counts.prod(axis=1).sum()
     if filled <= 0.6 or len(cells) < 2 * counts["value"].sum():
         return False
-    if filled == 1 and cells.nunique() == 1:
+    if min(filled, cells.value_counts(normalize=True).max()) >= 0.9:
         return True
     spans = rows.groupby(["series", "value"])["accuracy"].agg(["min", "max"]).sort_values("min")
     return bool((spans["min"] <= spans.groupby("series")["max"].shift()).any())

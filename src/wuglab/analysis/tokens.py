@@ -38,7 +38,7 @@ def types_or_tokens(series: Series) -> TypesOrTokens:
     name = next((name for name in ("repetitions", "epochs") if name in keys), "")
     others = [column for column in keys.columns if column not in ("types", name)]
     numbers, groups = number_groups(keys, others)
-    chance = pd.Series(series.chance).groupby(numbers).max().to_numpy()
+    chance = pd.Series(series.chance).groupby(numbers).max().to_numpy(np.float64)
     repetitions = pd.to_numeric(keys[name], errors="coerce") if name else np.nan
     cells = pd.DataFrame({"group": numbers, "types": keys["types"], "repetitions": repetitions})
     cells = cells[cells["repetitions"] > 0]
@@ -56,7 +56,7 @@ def types_or_tokens(series: Series) -> TypesOrTokens:
     parts = []
     for ids, batch in curves.batches(means, "group", "log_types"):
         chosen = means["log_repetitions"][means["group"].isin(ids)].to_numpy()
-        rates = table["shared_rates"].loc[ids].to_numpy(float)
+        rates = table["shared_rates"].reindex(ids).to_numpy(float)
         parts.append(pd.DataFrame(_fit(batch, chosen.reshape(batch.x.shape), rates), index=ids))
     if parts:
         table = table.join(pd.concat(parts))

@@ -16,7 +16,9 @@ def judge(s: Any) -> tuple[str, str]:
     """The verdict on one row of measurements, and why."""
     if not s.learned:
         return "no learning", f"Accuracy is never clearly above chance ({s.chance:g})."
-    if s.lowest >= CEILING and s.left_rates + s.right_rates > 1:
+    # A comparison with NaN is false, so an empty side and the lack of a fall both pass.
+    leaves_ceiling = s.left_mean < CEILING or s.right_mean < CEILING or s.fall > 1 - CEILING
+    if not leaves_ceiling and s.left_rates + s.right_rates > 1:
         across = ", on both sides of the threshold" if s.left_rates and s.right_rates else ""
         return "inconclusive", f"Accuracy stays at ceiling{across}, so there is no fall to test."
     if min(s.left_rates, s.right_rates) < LEAST_RATES:
@@ -39,7 +41,7 @@ def judge(s: Any) -> tuple[str, str]:
         return "gradual", (
             f"Accuracy falls by {s.fall:.2f}, and a smooth curve fits better than a step."
         )
-    if s.smooth_over_step > 0 and s.step_advantage < AIC_MARGIN and s.ci_low > -s.fall / 2:
+    if s.smooth_over_step > 0 and s.ci_low > -s.fall / 2:
         return "gradual", (
             f"Accuracy falls by {s.fall:.2f}, of which at most {max(0, -s.ci_low):.2f} "
             "is a drop at the threshold."

@@ -15,10 +15,10 @@ _STEPS = {
     "no learning": "is never clearly above chance",
 }
 _TOKENS = {
-    "types": "it follows types, not repetitions",
-    "tokens": "it follows tokens (types × repetitions)",
-    "both": "both types and repetitions matter, unequally",
-    "inconclusive": "the sweep cannot tell types from tokens",
+    "types": "follows types and not repetitions",
+    "tokens": "follows tokens (types × repetitions)",
+    "both": "depends on types and on repetitions, unequally",
+    "inconclusive": "may follow either types or tokens",
 }
 
 
@@ -69,14 +69,17 @@ def _shape_sentences(shapes: Shapes, learner: str | None) -> list[str]:
     if unclear.any():
         sentences.append(f"Step or slope is undecided in {count(int(unclear.sum()), 'series')}.")
     if clauses := _tally(tokens["verdict"], _TOKENS, "groups of series"):
-        sentences.append(f"As training grows, {clauses}.")
+        sentences.append(f"With more training, accuracy {clauses}.")
     return sentences
 
 
 def _tally(verdicts: "pd.Series[str]", phrases: dict[str, str], noun: str) -> str:
     counts = verdicts[verdicts.isin(phrases)].value_counts()
-    if len(verdicts) == 1:
-        return "".join(phrases[str(verdict)] for verdict in counts.index)
+    if len(counts) == 1 and counts.iloc[0] == len(verdicts):
+        scope = {1: "", 2: f" in both {noun}"}.get(
+            len(verdicts), f" in all {len(verdicts):,} {noun}"
+        )
+        return phrases[counts.index[0]] + scope
     clauses = [
         f"{phrases[str(verdict)]} in {n:,}" + (f" of {len(verdicts):,} {noun}" if at == 0 else "")
         for at, (verdict, n) in enumerate(counts.items())
@@ -108,7 +111,7 @@ def _disagreement(comparison: Comparison) -> list[Finding]:
     widest = int(spread.index[0])
     rivals = means[means["condition"] == widest].set_index("variant")["accuracy"]
     place = comparison.place(widest)
-    best, worst = (comparison.name(int(variant)) for variant in (rivals.idxmax(), rivals.idxmin()))
+    best, worst = (comparison.name(rivals.index[at]) for at in (rivals.argmax(), rivals.argmin()))
     text = f"at {place}: {rivals.max():.2f} for {best}, against {rivals.min():.2f} for {worst}."
     return [("The learners disagree most", text)]
 

@@ -16,6 +16,7 @@ MAX_PANELS = 6
 MAX_VARIANTS = len(COLOURS)
 MAX_POINTS = 100
 _AXIS_NAMES = {"exception_rate": "Exception rate (e / N)", "types": "Types (N)"}
+_DASHES = ("-", (0, (4, 1.5)), (0, (1, 1.2)), (0, (5, 1.5, 1, 1.5)))
 _PEOPLE_MARKERS = ("*", "p", "h")
 
 
@@ -44,8 +45,9 @@ def side_by_side(comparison: Comparison, people: pd.DataFrame, name: str = "lear
     theirs = theirs.assign(x=x[theirs["condition"]], panel=numbers[theirs["condition"]])
     groups = list(theirs["group"].unique()[: len(_PEOPLE_MARKERS)])
     labels = [wrap(str(label), 52, 1) for label in (*variants.values(), *groups)]
-    room = 56 if len(chosen) == 1 else 104
-    columns = max(1, min(len(labels), room // (max(map(len, labels)) + 8)))
+    room = 56 if len(chosen) == 1 else 112
+    one_row = sum(len(label) + 8 for label in labels) <= room
+    columns = len(labels) if one_row else max(1, room // (max(map(len, labels)) + 8))
     titles = panels.titles(keys, chosen)
     figure, axes = grid(
         len(chosen), title_lines=panels.lines_of(titles), legend_lines=-(-len(labels) // columns)
@@ -65,9 +67,8 @@ def side_by_side(comparison: Comparison, people: pd.DataFrame, name: str = "lear
                 found["accuracy"],
                 marker,
                 color="black",
-                markerfacecolor="white",
                 markersize=8,
-                markeredgewidth=0.8,
+                markeredgewidth=0,
                 zorder=4,
             )
         _finish(panel, along, conditions[numbers == number], len(variants) + bool(groups))
@@ -100,7 +101,7 @@ def _layout(conditions: pd.DataFrame) -> tuple[str, list[str]]:
 
 
 def _draw_variant(axes: Axes, means: pd.DataFrame, rank: int, count: int, joined: bool) -> Any:
-    """Later variants are thinner and smaller, so that one never hides another."""
+    """Markers are hollow and later ones are smaller, so that one never hides another."""
     means = means.sort_values("x").iloc[:: max(1, -(-len(means) // MAX_POINTS))]
     x = means["x"] if joined else means["x"] + rank
     behind = (count - 1 - rank) / max(count - 1, 1) if joined else 1
@@ -110,12 +111,13 @@ def _draw_variant(axes: Axes, means: pd.DataFrame, rank: int, count: int, joined
     return axes.plot(
         x,
         means["accuracy"],
-        linestyle="-" if joined else "none",
+        linestyle=_DASHES[rank % len(_DASHES)] if joined else "none",
         color=COLOURS[rank],
         marker=MARKERS[rank],
-        linewidth=1 + behind,
-        markersize=(4 + 2.5 * behind) * (0.65 if len(means) > 14 else 1),
-        markeredgewidth=0,
+        linewidth=1 + 0.5 * behind,
+        markersize=(3 + 3.5 * behind) * (0.6 if len(means) > 14 else 1),
+        markerfacecolor="none",
+        markeredgewidth=0.9,
     )[0]
 
 

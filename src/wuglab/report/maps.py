@@ -27,11 +27,16 @@ def accuracy_maps(series: Series, name: str = "accuracy_maps") -> Picture | None
     cells["types"] = keys["types"].to_numpy(int)[cells["series"]]
     if len(cells.drop_duplicates(["types", "exceptions"])) < 2:
         return None
-    numbers, maps = number_groups(keys, [c for c in keys.columns if not _follows_types(keys, c)])
+    by = [name for name in keys.columns if not _follows_types(keys, name)]
+    numbers, maps = number_groups(keys, sorted(by, key=lambda name: name == "repetitions"))
     cells["map"] = numbers[cells["series"]]
     chosen = panels.choose(maps, MAX_MAPS)
+    # Two numbers of repetitions make a row for each learner.
+    paired = len(maps) == 6 and "repetitions" in maps and maps["repetitions"].nunique() == 2
     titles = panels.titles(maps, chosen, always=["repetitions"])
-    figure, axes = grid(len(chosen), title_lines=panels.lines_of(titles), right=0.72)
+    figure, axes = grid(
+        len(chosen), columns=2 if paired else None, title_lines=panels.lines_of(titles), right=0.72
+    )
     cells = cells[cells["map"].isin(chosen)]
     lowest = cells["accuracy"].min()
     floor = 0.5 if lowest >= 0.4 and series.chance.min() >= 0.5 else 0
@@ -84,14 +89,15 @@ def _draw(axes: Axes, cells: pd.DataFrame, every: pd.DataFrame, colours: ScalarM
             rasterized=len(cells) > _MAX_VECTOR_TILES,
         )
     )
-    if len(sizes) <= 6 and half.min() >= top * 0.04 and len(cells) <= 40:
+    if len(sizes) <= 6 and half.min() >= top * 0.055:
         for across, up, value in zip(x, y, accuracy, strict=True):
-            ink = "black" if colours.norm(value) > 0.55 else "white"
+            ink = "black" if value > np.interp(0.55, (0, 1), colours.get_clim()) else "white"
             # A label gives way where the curve would run through it.
-            if abs(up - limits[across]) > top * 0.035:
+            if abs(up - limits[across]) > top * 0.04:
                 axes.text(across, up, f"{value:.2f}", color=ink, size=6.5, ha="center", va="center")
     along = np.linspace(-0.5, len(sizes) - 0.5, 101)
-    curve = 1 / np.interp(along, np.arange(len(sizes)), 1 / limits)
+    logs = np.pad(1 / limits, 1, mode="reflect", reflect_type="odd")
+    curve = 1 / np.maximum(np.interp(along, np.arange(-1, len(sizes) + 1), logs), math.log(2))
     axes.plot(along, curve, color="white", linewidth=2.4, solid_capstyle="butt")
     axes.plot(along, curve, color="black", linewidth=1.2, solid_capstyle="butt")
     axes.set(xlim=(-0.5, len(sizes) - 0.5), ylim=(-top * 0.07, top * 1.08))

@@ -60,9 +60,9 @@ class Table:
         return [(str(name), kind.kind in "iuf") for name, kind in kinds]
 
     @property
-    def rows(self) -> list[list[str]]:
-        shown = self.frame.head(self.limit).itertuples(index=False)
-        return [[cell(value) for value in row] for row in shown]
+    def rows(self) -> list[tuple[str, ...]]:
+        shown = self.frame.head(self.limit)
+        return list(zip(*(_cells(column) for _, column in shown.items()), strict=True))
 
 
 @dataclass(frozen=True)
@@ -93,9 +93,19 @@ def cell(value: Any) -> str:
         return "yes" if value else "no"
     if isinstance(value, Real):
         number = float(value)
-        return f"{number:,.0f}" if abs(number) >= 100 else f"{number + 0:.3g}"
+        return f"{number:,.0f}" if abs(number) >= 100 else f"{number:z.3g}"
     text = str(value)
     return text if len(text) <= MAX_CELL_CHARACTERS else text[:MAX_CELL_CHARACTERS] + "…"
+
+
+def _cells(column: "pd.Series[Any]") -> list[str]:
+    """A column's cells. Numbers of like size share their decimals, so that they line up."""
+    if column.dtype.kind == "f":
+        sizes = column.dropna().abs()
+        if (sizes.between(0.01, 1000) | (sizes == 0)).all():
+            digits = next((n for n in range(5) if (sizes.round(n) == sizes).all()), 3)
+            return ["" if pd.isna(value) else f"{value:z,.{digits}f}" for value in column]
+    return [cell(value) for value in column]
 
 
 def pictures(sections: Sequence[Section]) -> dict[str, "Figure"]:

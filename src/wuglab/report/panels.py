@@ -22,12 +22,12 @@ def choose(keys: pd.DataFrame, limit: int) -> list[int]:
     turn = place.sort_values(kind="stable").index[:limit]
     quota = learners.ngroup().loc[turn].value_counts()
     share = learners.ngroup().map(quota).fillna(0)
-    return list(keys.index[(place + 1) * share // size > place * share // size])
+    return list(keys.index[place * share % size < share])
 
 
 def titles(keys: pd.DataFrame, chosen: Sequence[int], always: Sequence[str] = ()) -> list[str]:
     """The chosen rows in words, broken to the width of a panel, with no setting cut in two."""
-    width = 54 if len(chosen) == 1 else 46 if len(chosen) in (2, 4) else 31
+    width = 54 if len(chosen) == 1 else 42 if len(chosen) in (2, 4) else 29
     return [_break(key, width) for key in records(keys[varying(keys, always)].loc[list(chosen)])]
 
 
@@ -49,7 +49,7 @@ def left_out(shown: int, total: int, what: str) -> str:
 def accuracy_axis(axes: Axes, lowest: float, chance: float, highest: float = 1) -> None:
     """Run the y axis from below chance, or below the lowest value, to 1, and mark chance."""
     axes.set_ylim(min(lowest, chance) - 0.06, max(highest, 1) + 0.03)
-    axes.yaxis.set_major_locator(MaxNLocator(6, steps=[1, 2.5, 5]))
+    axes.yaxis.set_major_locator(MaxNLocator(7, steps=[1, 2]))
     if chance:
         axes.axhline(chance, color=FAINT, linewidth=0.5, zorder=0)
 

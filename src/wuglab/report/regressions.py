@@ -25,6 +25,9 @@ def regression_panels(
 ) -> Picture | None:
     """A panel for each series that has a line on both sides, those that learn and fall first."""
     drawable = steps["jump"].notna()
+    fits = steps[["threshold", "jump", "se", "left_value", "left_slope", "right_slope"]]
+    # A learner that ignores a setting would fill the figure with copies of one panel.
+    drawable &= ~fits.assign(learner=series.keys.get("learner")).duplicated()
     falling = drawable & (steps["fall"].notna() | (steps["verdict"] == "quantal"))
     chosen = panels.choose(series.keys[falling], MAX_SERIES)
     chosen = sorted(
@@ -33,19 +36,22 @@ def regression_panels(
     if not chosen:
         return None
     titles = panels.titles(series.keys, chosen, always=["types"])
-    columns = {1: 2, 2: 5}.get(len(chosen), 5)
+    columns = 2 if len(chosen) == 1 else len(_LEGEND)
     figure, axes = grid(
-        len(chosen), title_lines=panels.lines_of(titles) + 1, legend_lines=-(-5 // columns)
+        len(chosen),
+        title_lines=panels.lines_of(titles) + 1,
+        legend_lines=-(-len(_LEGEND) // columns),
     )
     points = series.points[series.points["series"].isin(chosen)]
     handles: dict[str, Any] = {}
-    for panel, row, title in zip(axes, steps.loc[chosen].itertuples(), titles, strict=True):
-        own = points[points["series"] == row.Index]
+    for panel, number, title in zip(axes, chosen, titles, strict=True):
+        row = steps.loc[number]
+        own = points[points["series"] == number]
         handles |= _draw_series(panel, own, row)
         panels.accuracy_axis(
             panel,
             points["accuracy"].min() - 0.03,
-            series.chance[row.Index],
+            steps["chance"][number],
             points["accuracy"].max(),
         )
         panels.number_axis(panel, own["rate"], log=False)
@@ -57,6 +63,7 @@ def regression_panels(
         "A line is fitted on each side of the threshold, and the jump between them is given with "
         "its 95% interval. Each point is a data set or a participant"
         + (", or their mean where there are many." if steps["points"].max() > MAX_POINTS else ".")
+        + (" Identical panels are drawn once." if drawable.sum() < steps["jump"].count() else "")
     )
     return Picture(name, figure, caption + panels.left_out(len(chosen), len(steps), "series"))
 

@@ -7,6 +7,8 @@ from wuglab.analysis.sweep import Shapes
 from wuglab.analysis.verdicts import AIC_MARGIN, VERDICTS
 from wuglab.report.page import Block, Picture, Section, Table, Text
 
+MAX_ROWS = 20
+_NO_BREAK = ",\N{NO-BREAK SPACE}"
 _STEP_METHOD = (
     "The Tolerance Principle predicts a step down where exceptions pass N / ln N. The jump is the "
     "right line's value there minus the left's, tested by t as in Friedman, Harnad and Shi. A "
@@ -32,7 +34,6 @@ def step_summary(shapes: Shapes) -> pd.DataFrame:
             "p": steps["p"].map(_p),
             "p (Holm)": steps["p_holm"].map(_p),
             "detectable": steps["detectable_jump"].map("{:.3f}".format, na_action="ignore"),
-            "step's AIC lead": steps["step_advantage"].map("{:z.1f}".format, na_action="ignore"),
             "1 / ln N": steps["threshold_rate"].map("{:.3f}".format),
             "halfway down [95% CI]": _interval(steps, "fall_rate", "fall_low", "fall_high", 3),
         }
@@ -63,21 +64,26 @@ def shape_sections(shapes: Shapes) -> list[Section]:
     steps = shapes.steps
     step_blocks: list[Block] = []
     if (steps["left_rates"] + steps["right_rates"] > 1).any():
-        order = steps["verdict"].map(VERDICTS.index).sort_values(kind="stable").index
+        rank = steps["verdict"].map(VERDICTS.index) + len(VERDICTS) * steps["fall"].isna()
+        order = rank.sort_values(kind="stable").index
         summary = step_summary(shapes)
-        reasons = summary.loc[:, :"verdict"].assign(reason=steps["reason"])
+        reasons = summary.loc[:, :"verdict"].assign(
+            **{"step's lead in AIC": steps["step_advantage"].round(1), "reason": steps["reason"]}
+        )
         step_blocks = [
             Text(_STEP_METHOD),
             *present(regression_panels(shapes.series, steps)),
-            Table(summary.loc[order], file="quantal.csv"),
-            Table(reasons.loc[order], "The reason for each verdict", folded=True),
+            Table(summary.loc[order], limit=MAX_ROWS, file="quantal.csv"),
+            Table(
+                reasons.loc[order], "The reason for each verdict", limit=5 * MAX_ROWS, folded=True
+            ),
         ]
     token_blocks: list[Block] = []
     if len(shapes.tokens.table):
         token_blocks = [
             Text(_TOKENS_METHOD),
             *present(tokens_panels(shapes.tokens)),
-            Table(tokens_summary(shapes), file="types_or_tokens.csv"),
+            Table(tokens_summary(shapes), limit=MAX_ROWS, file="types_or_tokens.csv"),
         ]
     return [Section("Step or slope?", step_blocks), Section("Types or tokens?", token_blocks)]
 
@@ -90,7 +96,8 @@ def present(picture: Picture | None) -> list[Block]:
 def _interval(table: pd.DataFrame, value: str, low: str, high: str, digits: int) -> list[str]:
     def worded(*numbers: float) -> str:
         estimate, *bounds = ("" if pd.isna(n) else f"{n:z.{digits}f}" for n in numbers)
-        return f"{estimate} [{', '.join(bounds)}]" if estimate and all(bounds) else estimate
+        text = f"{estimate} [{_NO_BREAK.join(bounds)}]" if estimate and all(bounds) else estimate
+        return text.replace("-", "−").replace("inf", "∞")
 
     return [worded(*row) for row in table[[value, low, high]].itertuples(index=False)]
 

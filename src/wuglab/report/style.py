@@ -42,7 +42,7 @@ _STYLE: dict[Any, Any] = {
     "axes.spines.top": False,
     "axes.spines.right": False,
     "axes.formatter.useoffset": False,
-    "axes.prop_cycle": mpl.rcsetup.cycler(color=COLOURS),
+    "axes.prop_cycle": f"cycler(color={list(COLOURS)})",
     "lines.linewidth": 1.3,
     "lines.markersize": 4,
     "legend.frameon": False,
@@ -98,7 +98,7 @@ def grid(
     rows = math.ceil(panels / columns)
     gap, bottom = 0.42, 0.45
     across = min(3.6, (7.2 - left - right - gap * (columns - 1)) / columns)
-    width, height = size or (across, min(2.3, 0.85 * across))
+    width, height = size or (across, 2.3 if panels == 1 else min(1.9, 0.9 * across))
     above = 0.14 * title_lines + 0.12
     row = above + height + bottom
     total = (left + columns * (width + gap) - gap + right, rows * row + 0.19 * legend_lines + 0.04)

@@ -19,6 +19,12 @@ MAX_RULE_TRIALS = 12
 MAX_RULES = 12
 MAX_SAMPLES = 12
 MAX_WARNINGS = 20
+_LENGTH_HEADINGS = {
+    "accuracy": "the learner's mean",
+    "length_alone": "length's mean",
+    "length_lowest": "length's lowest",
+    "length_highest": "length's highest",
+}
 
 
 def sweep_sections(contents: SweepContents, analysis: SweepAnalysis | None) -> list[Section]:
@@ -74,7 +80,7 @@ def _warnings(contents: SweepContents, analysis: SweepAnalysis | None) -> list[B
     blocks: list[Block] = [Bullets(warnings, "warnings")] if warnings else []
     if analysis and len(analysis.lengths):
         caption = "What length alone would score, by preferring the member with fewer pieces"
-        lengths = analysis.lengths.rename(columns=lambda name: name.replace("length_", "length, "))
+        lengths = analysis.lengths.rename(columns=_LENGTH_HEADINGS)
         blocks.append(Table(lengths, caption, limit=10, file="length.csv"))
     return blocks
 
@@ -101,10 +107,10 @@ def _learners(comparison: Comparison, people: pd.DataFrame) -> list[Block]:
 def people_table(people: pd.DataFrame, analysis: SweepAnalysis) -> pd.DataFrame:
     """People's results, each beside the learners' mean accuracy in the matching conditions."""
     people = people.reset_index(drop=True).dropna(axis=1, how="all")
-    learners = {}
+    learners: dict[str, pd.Series[float]] = {}
     for variant, name in shown_variants(analysis.comparison).items():
         own = analysis.people[analysis.people["variant"] == variant].set_index("row")
-        learners |= {name: own["accuracy"], f"{name} (Luce choice)": own["luce"]}
+        learners |= {name: own["accuracy"], f"{name} by Luce choice": own["luce"]}
     theirs = pd.DataFrame(learners, index=people.index).dropna(axis=1, how="all").round(3)
     matched = [name for name in people.columns if name not in PEOPLE_COLUMNS]
     first = people.filter(["group", *matched, "accuracy", "learned"])

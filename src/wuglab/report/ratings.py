@@ -1,0 +1,54 @@
+"""The figure and the page of a wug test."""
+
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+
+import pandas as pd
+from matplotlib.figure import Figure
+
+from wuglab.analysis.ratings import rated
+from wuglab.report.page import Bullets, Picture, Section, Table, write_page
+from wuglab.report.style import COLOURS, grid, label_axes, styled, wrap
+
+PANELS = 6
+
+
+@styled()
+def ratings_figure(predictions: pd.DataFrame, correlations: pd.DataFrame) -> Figure:
+    """Ratings against scores, with a panel for all rows and one for each of the first classes."""
+    groups = rated(predictions)[:PANELS]
+    figure, axes = grid(len(groups), title_lines=2)
+    for panel, (name, rows), r in zip(axes, groups, correlations["r"], strict=False):
+        panel.scatter(
+            rows["score"], rows["rating"], s=12, color=COLOURS[0], alpha=0.7, linewidths=0
+        )
+        shown = "undefined" if pd.isna(r) else f"= {r:.2f}"
+        panel.set_title(f"{wrap(name, lines=1)}\nr {shown}, n = {len(rows):,}")
+    label_axes(axes, "Learner's score", "People's rating")
+    return figure
+
+
+def write_report(
+    folder: Path,
+    lead: str,
+    tables: Mapping[str, pd.DataFrame],
+    figure: Figure | None,
+    notes: Sequence[str],
+) -> Path:
+    """Write `report.html`, which links to each table's CSV file beside it."""
+
+    def table(name: str) -> list[Table]:
+        return [Table(tables[name], limit=100, file=f"{name}.csv")] if len(tables[name]) else []
+
+    caption = (
+        "Each point is a test row: the score of its form against the rating that it was given."
+    )
+    pictures = [Picture("ratings", figure, caption)] if figure else []
+    sections = [
+        Section("Ratings", [*pictures, *table("correlations")]),
+        Section("Rules", table("rules")),
+        Section("Predictions", table("predictions")),
+        Section("Ranked forms", table("forms")),
+        Section("Notes", [Bullets(notes[:100], "warnings")] if notes else []),
+    ]
+    return write_page(folder, "Inflection", lead, sections)

@@ -1,0 +1,171 @@
+import numpy as np
+import pandas as pd
+import pytest
+from made_up_results import line, simulate, step, sweep
+
+import wuglab
+from wuglab import InputError
+
+pytestmark = pytest.mark.filterwarnings("error")
+
+BARE = simulate(step).drop(columns="learner")
+NUMBERS = ["jump", "se", "p", "points"]
+
+
+def series_columns(result):
+    return list(result.table.loc[:, :"verdict"].columns[:-1])
+
+
+def test_a_sweeps_series_are_named_by_every_setting_and_by_no_outcome():
+    rows = sweep(alphas=(0.9, 1e-34)).assign(clusters=lambda r: r.seed + 1)
+    result = wuglab.quantal(rows)
+    assert series_columns(result) == ["learner", "test", "types", "repetitions", "alpha"]
+    assert len(result.table) == 4 * 3 * 2
+    assert set(result.table.alpha.dropna()) == {0.9, 1e-34}
+    assert set(result.table.points) == {22}
+
+
+def test_two_sweeps_joined_by_the_user_stay_apart():
+    rows = pd.concat([sweep().assign(study=name) for name in ("first", "second")])
+    assert series_columns(wuglab.quantal(rows))[-1] == "study"
+
+
+@pytest.mark.parametrize("seeded", [True, False])
+def test_initialisations_are_averaged_first(seeded):
+    runs = [simulate(line, seed=n).assign(initialisation=n) for n in range(3)]
+    rows = pd.concat(runs).assign(seed=7) if seeded else pd.concat(runs)
+    means = runs[0].assign(accuracy=sum(run.accuracy for run in runs) / 3)
+    expected = wuglab.quantal(means).table[NUMBERS]
+    pd.testing.assert_frame_equal(wuglab.quantal(rows).table[NUMBERS], expected)
+
+
+@pytest.mark.parametrize("heading", ["seed", "Participant ID", "subject", "run", None])
+def test_replicates_are_points_and_not_series(heading):
+    rows = pd.concat(simulate(line, seed=n).assign(**{heading or "ties": n}) for n in range(3))
+    assert list(wuglab.quantal(rows).table.points) == [93]
+
+
+def test_peoples_trials_are_averaged_and_their_groups_are_series():
+    rng = np.random.default_rng(0)
+    rows = pd.DataFrame(
+        {
+            "participant": f"{group}{exceptions}-{person}",
+            "sex": "fm"[person % 2],
+            "age_group": group,
+            "condition": f"{9 - exceptions}R{exceptions}E",
+            "trial": trial,
+            "types": 9,
+            "exceptions": exceptions,
+            "latency": rng.normal(900, 50),
+            "accuracy": int(rng.random() < (0.95 if exceptions <= 4 else 0.2)),
+        }
+        for group in ("child", "adult")
+        for exceptions in range(1, 8)
+        for person in range(10)
+        for trial in range(12)
+    )
+    result = wuglab.quantal(rows, chance=0)
+    assert result.table[["age_group", "points", "verdict"]].to_numpy().tolist() == [
+        ["child", 70, "quantal"],
+        ["adult", 70, "quantal"],
+    ]
+    assert any("Not split by condition, latency" in note for note in result.notes)
+
+
+@pytest.mark.parametrize("first", [True, False])
+def test_an_unknown_setting_splits_series_and_an_unknown_outcome_does_not(first):
+    rows = pd.concat(
+        simulate(shape, noise=0.05, seed=seed).assign(width=width)
+        for width, shape in [(64, step), (128, line)]
+        for seed in range(width, width + 4)
+    )
+    rows = rows.assign(
+        passed=rows.accuracy > 0.75, hits=(rows.accuracy * 20).round(), wall=range(len(rows))
+    )
+    result = wuglab.quantal(rows[rows.columns[::-1]] if first else rows)
+    assert set(series_columns(result)) == {"learner", "types", "width"}
+    assert list(result.table.verdict) == ["quantal", "gradual"]
+
+
+def test_a_setting_with_a_missing_row_still_splits_series():
+    rows = pd.concat([BARE.assign(model="a"), BARE.assign(model="b", accuracy=0.2)[1:]])
+    assert list(wuglab.quantal(rows).table.model) == ["a", "b"]
+
+
+def test_the_user_can_name_the_columns():
+    rows = pd.concat(BARE.assign(Block=n % 2, animal=n) for n in range(4))
+    result = wuglab.quantal(rows, by="block", replicate="animal")
+    assert result.table[["Block", "points"]].to_numpy().tolist() == [[0, 62], [1, 62]]
+    with pytest.raises(InputError, match=r"no column 'blok'.*Did you mean 'Block'"):
+        wuglab.quantal(rows, by="blok")
+
+
+def test_a_setting_named_like_a_result_does_not_replace_it():
+    table = wuglab.quantal(pd.concat(BARE.assign(p=p) for p in (0.3, 0.7))).table
+    assert list(table.setting_p) == [0.3, 0.7]
+    assert (table.p < 1e-9).all()
+
+
+def test_chance_is_zero_for_productions():
+    rows = sweep(repetitions=(1,)).query("learner == 'bayes'").assign(accuracy=0.4)
+    assert set(wuglab.quantal(rows).table.verdict) == {"no learning"}
+    productions = rows.rename(columns={"pairs": "stems"})
+    assert set(wuglab.quantal(productions).table.verdict) == {"inconclusive"}
+
+
+def test_rows_without_an_accuracy_are_left_out_and_counted():
+    result = wuglab.quantal(BARE.assign(accuracy=BARE.accuracy.mask(BARE.index < 2)))
+    assert list(result.table.points) == [29]
+    assert "Left out 2 of 31 rows" in result.notes[0]
+
+
+def test_a_german_spreadsheet_gives_the_same_result(tmp_path):
+    path = tmp_path / "ergebnis.csv"
+    sheet = BARE.assign(accuracy=BARE.accuracy * 100).set_axis(["N", "e", "Accuracy (%)"], axis=1)
+    sheet.to_csv(path, sep=";", decimal=",", index=False, encoding="utf-8-sig")
+    pd.testing.assert_frame_equal(
+        wuglab.quantal(path).table[NUMBERS], wuglab.quantal(BARE).table[NUMBERS]
+    )
+
+
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [
+        ("types,accuracy\n9,1\n", "no exceptions column"),
+        ("types,exceptions,accuracy\n9,1,1\n9,10,1\n", "line 3: exceptions is 10"),
+        ("types,exceptions,accuracy\n0,0,1\n", "line 2: types is 0"),
+        ("types,exceptions,accuracy\n9,0.1,1\n", "not a whole number"),
+        ("types,exceptions,accuracy\n9,1,85\n", "accuracy is 85"),
+        ("types,exceptions,accuracy\n9,1,NA\n", "no row has an accuracy"),
+    ],
+)
+def test_mistakes_name_their_place(tmp_path, text, message):
+    (tmp_path / "t.csv").write_text(text)
+    with pytest.raises(InputError, match=message):
+        wuglab.quantal(tmp_path / "t.csv")
+
+
+def test_the_command_prints_one_list_with_null_for_what_cannot_be_computed(cli, tmp_path):
+    rows = pd.concat([BARE, simulate(step, types=500, rates=[0, 0.3]).drop(columns="learner")])
+    rows.to_csv(tmp_path / "t.csv", index=False)
+    few, full = cli.json("quantal", "t.csv")
+    assert (full["types"], full["verdict"]) == (2000, "quantal")
+    assert full["ci_low"] < full["jump"] < full["ci_high"] < -full["detectable_jump"] < full["p"]
+    assert [few[key] for key in ("jump", "p", "ci_low", "ci_high", "detectable_jump")] == [None] * 5
+
+
+def test_the_command_reads_a_sweeps_folder_and_writes_a_page(cli, tmp_path):
+    sweep(types=(1000, 4000)).to_csv(tmp_path / "results.csv", index=False)
+    printed = cli("quantal", ".", "--out", "out").stdout
+    assert "tolerance, 1,000 types, 4 repetitions: quantal" in printed
+    assert "Types or tokens?" in printed
+    assert "drops in a step" in (tmp_path / "out/quantal.html").read_text()
+    assert (tmp_path / "out/figures/step_or_slope.pdf").exists()
+    assert cli.json("quantal", ".", "--tokens")[0]["verdict"] == "types"
+    assert "Allowed" in cli.refuses("quantal", ".", "--by", "learner,nothing")
+
+
+def test_a_notebook_shows_names_as_text():
+    result = wuglab.quantal(BARE.assign(learner="<b>$x^$"))
+    assert "&lt;b&gt;$x^$" in result._repr_html_()
+    assert "&lt;b&gt;$x^$" in result.figures["step_or_slope"]._repr_svg_()
