@@ -27,6 +27,14 @@ class Text:
 
 
 @dataclass(frozen=True)
+class Link:
+    """A link to a file, by its path from the page's folder."""
+
+    text: str
+    href: str
+
+
+@dataclass(frozen=True)
 class Bullets:
     """A list, in a box of its own if `tone` is `findings` or `warnings`."""
 
@@ -74,7 +82,7 @@ class Picture:
     caption: str
 
 
-Block = Text | Bullets | Listing | Table | Picture
+Block = Text | Link | Bullets | Listing | Table | Picture
 
 
 @dataclass(frozen=True)
