@@ -43,7 +43,7 @@ class Sweep:
         if (result := self._store.result(trial)) is None:
             raise InputError(f"{self.folder} holds no result of the trial {trial!r}.")
         tables = {test: pd.DataFrame(scores) for test, scores in result["scores"].items()}
-        table = pd.concat(tables, names=["test", "number"]).reset_index()
+        table: pd.DataFrame = pd.concat(tables, names=["test", "number"]).reset_index()
         return table.assign(number=table["number"] + 1)
 
     def figures(self) -> "dict[str, Figure]":

@@ -91,10 +91,10 @@ def draw_test(design: Design, data: DataSet, name: str, training: Sequence[Drawn
     """Distinct test items, of which only a familiar set's rule members occur in training."""
     test = design.tests[name]
     templates = any(pattern.slots for pattern in test.patterns)
-    wanted = test.count or max(DEFAULT_TEST_ITEMS * templates, len(test.patterns))
+    wanted = test.size or max(DEFAULT_TEST_ITEMS * templates, len(test.patterns))
     available = capacity(test.patterns, dict(data.sizes))
     drawn: list[Drawn] = []
-    if test.count is None or available >= test.count:
+    if test.size is None or available >= test.size:
         rng = stream("test", name, data)
         patterns = test.patterns
         if wanted < len(patterns):
@@ -102,11 +102,11 @@ def draw_test(design: Design, data: DataSet, name: str, training: Sequence[Drawn
         words = words_of(design, data.sizes, data.seed)
         drawn = list(islice(_test_items(design, test, patterns, words, training, rng), wanted))
         available = len(drawn)
-    if available < (test.count or 1):
+    if available < (test.size or 1):
         unit = "stems" if design.inflects else "pairs"
         kind = "from the training items" if test.familiar else "that are not in training"
         raise InputError(
-            f"The test set {name!r} needs {test.count or 1:,} distinct {unit}, but with "
+            f"The test set {name!r} needs {test.size or 1:,} distinct {unit}, but with "
             f"{data.types:,} training types it can make only {available:,} {kind}."
         )
     return drawn

@@ -91,9 +91,7 @@ def _build(
     if pronounceable:
         for pool in file.words.values():
             pool.style = "pronounceable"
-    named = file.test if isinstance(file.test, dict) else {}
-    tests = {f"test.{key}": test for key, test in named.items()} or {"test": file.test}
-    parser = DesignParser(file.words, file.train, tests, folder)
+    parser = DesignParser(file.words, file.train, file.tests(), folder)
     design = parser.design()
     sizes = {
         key: pool.invented or pool.size or [len(design.pools[key].words)]

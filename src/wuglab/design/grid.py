@@ -109,4 +109,4 @@ def check_drawable(design: Design, grid: Sequence[DataSet]) -> None:
 
 def _is_tight(test: Probe, data: DataSet) -> bool:
     room = capacity(test.patterns, dict(data.sizes))
-    return test.familiar or room < 4 * (data.types + (test.count or 1))
+    return test.familiar or room < 4 * (data.types + (test.size or 1))

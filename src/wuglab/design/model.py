@@ -28,7 +28,7 @@ class Probe(NamedTuple):
     """One test set. Its patterns have two sides, rule and foil, unless the design inflects."""
 
     patterns: tuple[Pattern, ...]
-    count: int | None
+    size: int | None
     familiar: bool
 
 

@@ -174,11 +174,18 @@ class ExperimentSection(Section):
     learners: dict[str, dict[str, Axis[Any]]] = Field(default_factory=dict)
     people: list[PeopleSection] = Field(default_factory=list)
 
+    def tests(self) -> dict[str, TestSection]:
+        """Each test set, by the full name of its table."""
+        return {"test": self.test}
+
 
 class NamedTestsSection(ExperimentSection):
     """An experiment whose test sets are `[test.NAME]` tables."""
 
     test: dict[str, TestSection]  # type: ignore[assignment]
+
+    def tests(self) -> dict[str, TestSection]:
+        return {f"test.{name}": test for name, test in self.test.items()}
 
 
 def schema_for(data: dict[str, Any]) -> type[ExperimentSection]:

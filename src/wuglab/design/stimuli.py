@@ -120,7 +120,7 @@ def _word_stimuli(
     lists = read_wordlists(table(training), table(probes), segments=segments)
     if len(lists.lexicon.words) < len(training):
         raise InputError("Two training stems are spelt alike. Use pools whose words cannot merge.")
-    counts = frequencies or [drawn.pattern.frequency for drawn in training]
+    counts: Sequence[float] = frequencies or [drawn.pattern.frequency for drawn in training]
     words = [w._replace(frequency=n) for w, n in zip(lists.lexicon.words, counts, strict=True)]
     tested = iter(lists.test.words if lists.test else ())
     return WordStimuli(

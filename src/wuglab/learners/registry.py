@@ -121,7 +121,6 @@ def complete_settings(learner: type, settings: Mapping[str, Any]) -> dict[str, A
     return complete
 
 
-@cache
 def _signature_model(learner: type) -> type[Section]:
     fields: dict[str, Any] = {
         name: (

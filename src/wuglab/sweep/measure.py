@@ -64,9 +64,10 @@ def _choose(scorer: Scorer, pairs: Sequence[Pair]) -> Measured:
     columns: dict[str, Any] = forced_choice(rule, foil)._asdict() | {"pairs": len(pairs)}
     if getattr(scorer, "log_probabilities", False):
         columns["luce"] = fmean(map(luce, rule, foil))
-    splits = isinstance(scorer, Splits)
-    lengths = list(scorer.pieces(items) if splits else (len(item.symbols) for item in items))
-    if lengths[::2] != lengths[1::2]:
+    lengths = (
+        scorer.pieces(items) if isinstance(scorer, Splits) else [len(i.symbols) for i in items]
+    )
+    if list(lengths[::2]) != list(lengths[1::2]):
         columns["length_accuracy"] = forced_choice(lengths[1::2], lengths[::2]).accuracy
     return columns, {"rule": rule, "foil": foil}
 

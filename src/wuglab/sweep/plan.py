@@ -84,7 +84,7 @@ def _variants(experiment: Experiment) -> list[Variant]:
             "learners is missing. Add a table such as [learners.tolerance]. "
             + choices("", registry.BUILT_IN[kind])
         )
-    variants = []
+    variants: list[Variant] = []
     for name, table in experiment.learners.items():
         check_trial_count(math.prod(map(len, table.values())))
         with blaming(f"learners.{name}"):
