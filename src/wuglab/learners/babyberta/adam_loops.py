@@ -5,6 +5,7 @@ to round the weights; these loops need one in all. NumPy has no bf16, so such a 
 the upper half of the bits of an fp32.
 """
 
+from collections.abc import Callable
 from typing import Any
 
 import numba
@@ -14,9 +15,10 @@ from numpy.typing import NDArray
 
 Floats = NDArray[float32]
 Halves = NDArray[np.uint16]
+Compiler = Callable[[Callable[..., Any]], Callable[..., Any]]
 
-compiled: Any = numba.njit(cache=True, error_model="numpy")
-summing: Any = numba.njit(cache=True, fastmath={"reassoc", "contract"})
+compiled: Compiler = numba.njit(cache=True, error_model="numpy")
+summing: Compiler = numba.njit(cache=True, fastmath={"reassoc", "contract"})
 
 
 @compiled

@@ -15,6 +15,7 @@ import torch
 from numpy.typing import NDArray
 from torch import Tensor
 
+from wuglab.learners.babyberta.hardware import for_each_model
 from wuglab.learners.babyberta.weights import Shape, round_up
 
 Integers = NDArray[np.int64]
@@ -63,7 +64,9 @@ class Noise(NamedTuple):
 
 def positions_in(lengths: Integers) -> Integers:
     """Each piece's position in its sentence: [2, 3] → [0, 1, 0, 1, 2]."""
-    return np.arange(lengths.sum()) - np.repeat(lengths.cumsum() - lengths, lengths)
+    starts = np.repeat(lengths.cumsum() - lengths, lengths)
+    positions: Integers = np.arange(len(starts)) - starts
+    return positions
 
 
 def pack(clozes: Sequence[Cloze], heads: int, device: torch.device) -> Batch:
@@ -124,13 +127,17 @@ def draw_noise(
     attention = np.zeros((layers, models, sentences, shape.heads, length, length), np.bool_)
     # Sixteen random bits decide each value: a rate of 0.1 becomes 6,554 / 65,536.
     threshold = round(rate * 2**16)
-    for model, (cloze, rng) in enumerate(zip(clozes, rngs, strict=True)):
+
+    def draw(model: int) -> None:
+        cloze, rng = clozes[model], rngs[model]
         longest = cloze.lengths.max(initial=0)
         own_rows = hidden[:, model, : len(cloze.ids)]
         own_slots = attention[:, model, : len(cloze.lengths), :, :longest, :longest]
         for kept in (own_rows, own_slots):
             bits = rng.bit_generator.random_raw(-(-kept.size // 4)).view(np.uint16)
             np.greater_equal(bits[: kept.size].reshape(kept.shape), threshold, out=kept)
+
+    for_each_model(draw, range(models))
 
     def factors(kept: NDArray[np.bool_]) -> Tensor:
         values = torch.from_numpy(kept.view(np.uint8)).to(device).float()

@@ -151,8 +151,9 @@ def load(folder: Path, device: torch.device) -> Saved:
     except KeyError as error:
         raise InputError(f"{folder}/config.json has no {error}.") from None
     tokenizer = SubwordTokenizer(_read_tokenizer(folder))
-    markers = [tokenizer.backend.token_to_id(SPECIAL_PIECES[i]) for i in (START, END, MASK)]
-    if None in markers or tokenizer.size > shape.vocabulary:
+    found = (tokenizer.backend.token_to_id(SPECIAL_PIECES[piece]) for piece in Markers())
+    markers = [piece for piece in found if piece is not None]
+    if len(markers) < len(Markers()) or tokenizer.size > shape.vocabulary:
         raise InputError(
             f"The tokenizer in {folder} does not fit the model: it should have <s>, </s> and "
             f"<mask>, and at most {shape.vocabulary:,} pieces."
@@ -183,7 +184,7 @@ def _read_weights(folder: Path) -> dict[str, Tensor]:
     if not paths:
         raise InputError(
             f"{folder} has no {WEIGHTS_FILE}. Weights in pickle files (.bin, .pt) can run code, so "
-            "they are never read. If you trust one, convert it with save_pretrained in transformers."
+            "they are never read. If you trust one, convert it with transformers' save_pretrained."
         )
     return {name: tensor for path in paths for name, tensor in read_tensors(path).items()}
 

@@ -3,9 +3,11 @@
 import ctypes
 import platform
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from functools import cache
+from typing import TypeVar
 
 import torch
 from torch import Tensor
@@ -17,10 +19,17 @@ DTYPES = {"fp32": torch.float32, "bf16": torch.bfloat16}
 
 # On x86, torch gives fp32 products to MKL, which runs at half of oneDNN's speed on recent AMD
 # processors. oneDNN is in the same wheel, and chooses its kernels by instruction set alone.
-HAS_ONEDNN = torch.backends.mkldnn.is_available() and platform.machine() in ("x86_64", "AMD64")
+HAS_ONEDNN = hasattr(torch.ops.mkldnn, "_linear_pointwise") and platform.machine() in (
+    "x86_64",
+    "AMD64",
+)
 BLOCK = 1 << 19
 """So many values of a temporary result stay in cache."""
 M_TRIM_THRESHOLD, M_MMAP_THRESHOLD = -1, -3
+HOST_THREADS = 8
+
+Job = TypeVar("Job")
+Result = TypeVar("Result")
 
 
 def product(a: Tensor, b: Tensor, bias: Tensor | None = None) -> Tensor:
@@ -82,6 +91,14 @@ def free_bytes(device: str) -> int:
     """A GPU's free memory, with what torch has reserved but does not use."""
     unused = torch.cuda.memory_reserved(device) - torch.cuda.memory_allocated(device)
     return torch.cuda.mem_get_info(device)[0] + unused
+
+
+def for_each_model(work: Callable[[Job], Result], jobs: Sequence[Job]) -> list[Result]:
+    """Share a stack's work on the host among threads, lest one core keep a GPU waiting."""
+    if len(jobs) == 1:
+        return [work(jobs[0])]
+    with ThreadPoolExecutor(HOST_THREADS) as pool:
+        return list(pool.map(work, jobs))
 
 
 @cache

@@ -2,13 +2,13 @@
 
 import os
 from collections.abc import Mapping, Sequence
+from functools import partial
 from pathlib import Path
-from statistics import fmean
 from typing import TYPE_CHECKING, Any, NamedTuple, Self
 
 from pydantic import Field, PrivateAttr
 
-from wuglab.learners.babyberta.recipe import Recipe, Scoring
+from wuglab.learners.babyberta.recipe import Recipe, Scoring, epoch_losses
 from wuglab.learners.babyberta.tokenizer import (
     Pieces,
     SubwordTokenizer,
@@ -74,10 +74,9 @@ class BabyBERTa(Recipe):
         return [len(pieces.ids) for pieces in self.fitted.tokenizer.encode(items)]
 
     def describe(self) -> dict[str, Any]:
-        """The vocabulary's size, the steps, and each epoch's mean loss over steps with targets."""
-        tokenizer, _, losses, size, _ = self.fitted
-        epochs = [losses[start : start + size] for start in range(0, len(losses), max(size, 1))]
-        means = [fmean(filter(None, epoch)) if any(epoch) else None for epoch in epochs]
+        """The vocabulary's size, the steps, and each epoch's mean loss."""
+        tokenizer, _, losses, steps_per_epoch, _ = self.fitted
+        means = epoch_losses(losses, steps_per_epoch)
         return {
             "vocabulary_pieces": tokenizer.size,
             "steps": len(losses),
@@ -136,19 +135,18 @@ class BabyBERTa(Recipe):
     ) -> Mapping[str, Any]:
         import torch
 
-        from wuglab.learners.babyberta.hardware import computing
+        from wuglab.learners.babyberta.hardware import computing, for_each_model
         from wuglab.learners.babyberta.lessons import Lessons
         from wuglab.learners.babyberta.training import Stack
 
         recipe = learners[0]
         if len({each.model_dump_json(include=set(Recipe.model_fields)) for each in learners}) > 1:
             raise ValueError("The learners of a stack must have the same training settings.")
-        tokenizers, lessons = [], []
-        for learner, training in zip(learners, trainings, strict=True):
+        tokenizers = for_each_model(partial(train_tokenizer, recipe), trainings)
+        lessons = []
+        for learner, tokenizer, training in zip(learners, tokenizers, trainings, strict=True):
             learner._fitted = None
-            tokenizer = train_tokenizer(recipe, training)
             sentences = [pieces.ids for pieces in recipe._encode(tokenizer, training.tokens())]
-            tokenizers.append(tokenizer)
             lessons.append(
                 Lessons(recipe, sentences, tokenizer.size, training.repetitions, training.seed)
             )
@@ -167,5 +165,5 @@ class BabyBERTa(Recipe):
         sentences = tokenizer.encode(items)
         for item, pieces in zip(items, sentences, strict=True):
             source = item.source or f"The item that begins {' '.join(item.symbols[:6])!r}"
-            check_length(pieces, self.max_pieces, source)
+            check_length(len(pieces.ids), self.max_pieces, source)
         return sentences

@@ -4,7 +4,7 @@ Every draw is a function of the seed and the step, so a run resumes from its wei
 is the same on any device and in any stack.
 """
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from enum import IntEnum
 from itertools import chain
 
@@ -25,12 +25,15 @@ class Stream(IntEnum):
 
 
 class Lessons:
-    """One model's sentences, as piece ids without markers, for a number of epochs."""
+    """One model's sentences, as piece ids without markers, for some epochs.
+
+    An epoch's last batch may be short.
+    """
 
     def __init__(
         self,
         recipe: Recipe,
-        sentences: Sequence[Sequence[int]],
+        sentences: Iterable[Sequence[int]],
         vocabulary: int,
         epochs: int,
         seed: int,
@@ -38,11 +41,11 @@ class Lessons:
         self.recipe = recipe
         self.vocabulary = vocabulary
         self.seed = seed
-        self.steps = recipe.steps(len(sentences), epochs)
-        self.steps_per_epoch = recipe.steps(len(sentences), 1)
-        self.ids = np.fromiter(chain.from_iterable((START, *s, END) for s in sentences), np.int64)
-        self.lengths = np.array([len(sentence) + 2 for sentence in sentences], np.int64)
-        self.starts = self.lengths.cumsum() - self.lengths
+        self.ids = np.fromiter(chain.from_iterable((START, *s, END) for s in sentences), np.int32)
+        self.starts = np.flatnonzero(self.ids == START)
+        self.lengths = np.diff(self.starts, append=len(self.ids))
+        self.steps_per_epoch = -(-len(self.starts) // recipe.batch_size)
+        self.steps = self.steps_per_epoch * epochs
         self._order: dict[int, Integers] = {}
 
     def rng(self, stream: Stream, number: int = 0) -> np.random.Generator:
@@ -57,7 +60,7 @@ class Lessons:
         lengths = self.lengths[chosen]
         positions = positions_in(lengths)
         sentence = np.repeat(np.arange(len(chosen)), lengths)
-        ids = self.ids[self.starts[chosen][sentence] + positions]
+        ids = self.ids[self.starts[chosen][sentence] + positions].astype(np.int64)
 
         is_target = (rng.random(len(ids)) < recipe.mask_rate) & (ids != START) & (ids != END)
         has_target = np.bincount(sentence[is_target], minlength=len(chosen)) > 0

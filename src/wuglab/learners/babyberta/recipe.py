@@ -1,6 +1,8 @@
 """The settings of the network and of its training. The defaults are Friedman et al.'s."""
 
-from typing import Literal, Self
+from collections.abc import Sequence
+from statistics import fmean
+from typing import Any, Literal, Self
 
 from pydantic import Field, model_validator
 
@@ -9,7 +11,7 @@ from wuglab.learners.babyberta.tokenizer import TokenizerSettings
 Scoring = Literal["holistic", "pll", "pll-word"]
 Precision = Literal["auto", "fp32", "bf16"]
 
-CORPUS_DEFAULTS = {"tokenizer": "subword", "vocabulary_size": 8192, "min_frequency": 2}
+CORPUS_DEFAULTS: dict[str, Any] = {"vocabulary_size": 8192, "min_frequency": 2}
 """For natural text, BabyBERTa's usual tokenizer."""
 
 
@@ -64,10 +66,6 @@ class Recipe(TokenizerSettings):
             )
         return self
 
-    def steps(self, items: int, epochs: int) -> int:
-        """The steps of a whole run. An epoch's last batch may be short."""
-        return -(-items // self.batch_size) * epochs
-
     def rate(self, step: int, steps: int) -> float:
         """The learning rate of a step, counted from 0."""
         if step < self.warmup_steps:
@@ -75,3 +73,10 @@ class Recipe(TokenizerSettings):
         if self.schedule == "constant":
             return self.learning_rate
         return self.learning_rate * (steps - step) / (steps - self.warmup_steps)
+
+
+def epoch_losses(losses: Sequence[float], steps_per_epoch: int) -> list[float | None]:
+    """Each epoch's mean loss over the steps that drew a target; the others have a loss of 0."""
+    starts = range(0, len(losses), max(steps_per_epoch, 1))
+    epochs = (losses[start : start + steps_per_epoch] for start in starts)
+    return [fmean(filter(None, epoch)) if any(epoch) else None for epoch in epochs]

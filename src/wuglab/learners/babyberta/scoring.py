@@ -95,9 +95,9 @@ def _answer(network: Network, group: Sequence[Question], device: torch.device) -
     )
     batch = pack([cloze], network.shape.heads, device)
     size = max(1, LOGITS[device.type] // network.shape.vocabulary)
-    parts = zip(network.encode(batch).split(size, 1), batch.answers.split(size, 1), strict=True)
+    parts = (torch.split(each, size, 1) for each in (network.encode(batch), batch.answers))
     log_p = [
         network.head.forward(states, NO_TAPE).log_softmax(2).gather(2, answers)
-        for states, answers in parts
+        for states, answers in zip(*parts, strict=True)
     ]
     return torch.cat(log_p, 1).flatten()[: len(targets)].neg_().tolist()

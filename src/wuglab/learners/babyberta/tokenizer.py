@@ -1,6 +1,6 @@
 """Cutting items and sentences into pieces."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from functools import lru_cache
 from typing import TYPE_CHECKING, Literal, NamedTuple
 
@@ -11,7 +11,7 @@ from wuglab.records import Item, Training
 from wuglab.settings import Settings
 
 if TYPE_CHECKING:
-    from tokenizers import Tokenizer
+    from tokenizers import Encoding, Tokenizer
 
 SPECIAL_PIECES = ("<s>", "<pad>", "</s>", "<unk>", "<mask>")
 START, PAD, END, UNKNOWN, MASK = range(len(SPECIAL_PIECES))
@@ -24,6 +24,20 @@ class Pieces(NamedTuple):
     ids: tuple[int, ...]
     words: tuple[int, ...]
     """For each piece, the number of the word that it is part of."""
+
+    @classmethod
+    def of(cls, encoding: "Encoding") -> "Pieces":
+        return cls(tuple(encoding.ids), tuple(word or 0 for word in encoding.word_ids))
+
+    def parts(self, size: int) -> Iterator[tuple[int, ...]]:
+        """All the ids, in parts of at most `size`. Only a word longer than that is cut."""
+        start = 0
+        while start < len(self.ids):
+            stop = start + size
+            if stop < len(self.ids) and self.words[stop] != self.words[start]:
+                stop = self.words.index(self.words[stop], start)
+            yield self.ids[start:stop]
+            start = stop
 
 
 class WordTokenizer:
@@ -53,8 +67,13 @@ class SubwordTokenizer:
 
     def encode(self, items: Sequence[Item]) -> list[Pieces]:
         texts = [self.separator.join(item.symbols) for item in items]
-        encodings = self.backend.encode_batch(texts, add_special_tokens=False)
-        return [Pieces(tuple(each.ids), tuple(each.word_ids)) for each in encodings]
+        return [Pieces.of(encoding) for encoding in self.encodings(texts)]
+
+    def encodings(self, texts: Sequence[str]) -> Iterator["Encoding"]:
+        """A few thousand at a time, since an encoding takes far more memory than its ids."""
+        for start in range(0, len(texts), 4096):
+            batch = texts[start : start + 4096]
+            yield from self.backend.encode_batch(batch, add_special_tokens=False)
 
 
 class TokenizerSettings(Settings):
@@ -129,10 +148,10 @@ def most_pieces(text: str) -> int:
     return max(len(text.encode()), len(text.lower().encode())) + 1
 
 
-def check_length(pieces: Pieces, limit: int, source: str) -> None:
+def check_length(pieces: int, limit: int, source: str, advice: str = "") -> None:
     """Refuse a string that does not fit the model. The limit counts the two markers."""
-    if (length := len(pieces.ids) + 2) > limit:
+    if pieces + 2 > limit:
         raise InputError(
-            f"{source} has {length:,} pieces with its start and end markers, "
-            f"but the model's limit (max_pieces) is {limit:,}."
+            f"{source} has {pieces + 2:,} pieces with its start and end markers, "
+            f"but the model's limit (max_pieces) is {limit:,}.{advice}"
         )

@@ -60,17 +60,17 @@ class Shape:
     @property
     def width(self) -> int:
         """The length of a model's row."""
-        return round_up(max(span.stop for span in self.spans.values()), ALIGNMENT)
+        return round_up(next(reversed(self.spans.values())).stop, ALIGNMENT)
 
     @property
     def decaying(self) -> int:
         """The length of the part of the row to which weight decay applies."""
-        return self.spans["head.dense.bias"].start
+        return int(self.spans["head.dense.bias"].start)
 
     def views(self, flat: Tensor) -> dict[str, Tensor]:
         """[models, width] → each weight as [models, rows, columns]."""
         return {
-            name: flat[:, span].unflatten(1, self.sizes[name]) for name, span in self.spans.items()
+            name: flat[:, span].view(-1, *self.sizes[name]) for name, span in self.spans.items()
         }
 
 

@@ -1,0 +1,68 @@
+"""`wuglab score`."""
+
+from pathlib import Path
+from typing import Annotated, Any, Literal
+
+from typer import Argument, Option
+
+from wuglab.cli.output import JsonFlag, note, print_json, print_table, progress_bar
+from wuglab.errors import InputError
+
+
+def command(
+    model: Annotated[Path, Argument(help="A folder from `wuglab train`, or any RoBERTa folder.")],
+    file: Annotated[
+        Path,
+        Argument(
+            help="One sentence a line; a table with a sentence column, or with good and bad "
+            "columns; or BLiMP's .jsonl."
+        ),
+    ],
+    method: Annotated[
+        Literal["holistic", "pll", "pll-word"],
+        Option(help="Mask nothing, each piece in turn, or each piece and the rest of its word."),
+    ] = "pll",
+    format: Annotated[
+        Literal["auto", "sentences", "table", "blimp", "zorro"],
+        Option(help="Give zorro for paired lines, the ungrammatical one first."),
+    ] = "auto",
+    words: Annotated[bool, Option("--words", help="Give each word's surprisal.")] = False,
+    out: Annotated[
+        Path | None, Option(metavar="CSV", help="Write every word, pair or sentence to this file.")
+    ] = None,
+    device: Annotated[str, Option(help="auto, cpu, cuda or cuda:N.")] = "auto",
+    threads: Annotated[int | None, Option(help="Default: one for each core.")] = None,
+    json: JsonFlag = False,
+) -> None:
+    """Give the surprisal of sentences in nats, or the accuracy on minimal pairs."""
+    from wuglab.api.score import score
+    from wuglab.files import write_csv
+
+    if out and (out.is_dir() or out.resolve() == file.resolve()):
+        raise InputError(f"--out is {out}, but should be a CSV file other than the one to score.")
+    with progress_bar("Scoring") as show:
+        scores = score(
+            model, file, method=method, format=format, device=device, threads=threads, progress=show
+        )
+    for message in scores.notes:
+        note(message)
+    if out:
+        write_csv(
+            out, scores.words if words else scores.pairs if scores.pair_groups else scores.sentences
+        )
+        note(f"Wrote {out}.")
+    if json:
+        print_json(scores.to_json(words))
+        return
+    print(scores.summary())
+    if any(scores.pair_groups):
+        _print_rows(scores.group_rows())
+    if not out and words:
+        _print_rows(scores.word_rows())
+    elif not out and not scores.pair_groups:
+        _print_rows([each.row() for each in scores.scored])
+
+
+def _print_rows(rows: list[dict[str, Any]]) -> None:
+    print()
+    print_table(list(rows[0]), (list(row.values()) for row in rows))

@@ -1,0 +1,74 @@
+"""`wuglab train`."""
+
+from pathlib import Path
+from typing import Annotated, Any, Literal
+
+from typer import Argument, Option
+
+from wuglab.cli.output import JsonFlag, note, print_json, progress_bar
+from wuglab.errors import InputError
+
+OWN_OPTIONS = ("corpus", "out", "epochs", "seed", "long_lines", "overwrite", "device", "threads")
+
+
+def command(
+    corpus: Annotated[Path, Argument(help="A text file with one sentence on each line.")],
+    out: Annotated[Path, Option(metavar="MODEL", help="The folder to write.")],
+    epochs: Annotated[int, Option(help="Passes over the corpus.")] = 10,
+    seed: Annotated[int, Option(help="For the weights, the order, the masks and dropout.")] = 0,
+    settings: Annotated[
+        list[str] | None,
+        Option("--set", metavar="NAME=VALUE", help="A setting, such as layers=4. Repeatable."),
+    ] = None,
+    long_lines: Annotated[
+        Literal["refuse", "split", "skip"],
+        Option(help="What to do with a line of more than max_pieces, 128 by default."),
+    ] = "refuse",
+    overwrite: Annotated[
+        bool, Option("--overwrite", help="Replace the model or run that MODEL holds.")
+    ] = False,
+    device: Annotated[str, Option(help="auto, cpu, cuda or cuda:N.")] = "auto",
+    threads: Annotated[int | None, Option(help="Default: one for each core.")] = None,
+    checkpoint_seconds: Annotated[float, Option(help="Time between checkpoints.")] = 60,
+    json: JsonFlag = False,
+) -> None:
+    """Train BabyBERTa on a text. The same command again resumes an interrupted run."""
+    from wuglab.api.train import train
+
+    with progress_bar("Training") as show:
+        trained = train(
+            corpus,
+            out,
+            epochs=epochs,
+            seed=seed,
+            long_lines=long_lines,
+            overwrite=overwrite,
+            device=device,
+            threads=threads,
+            checkpoint_seconds=checkpoint_seconds,
+            progress=show,
+            **dict(map(_setting, settings or [])),
+        )
+    for message in trained.notes:
+        note(message)
+    if json:
+        print_json(trained.to_dict())
+    else:
+        print(trained)
+
+
+def _setting(assignment: str) -> tuple[str, Any]:
+    """A name and a value as an experiment file has them, though a text needs no quotes."""
+    import tomllib
+
+    name, equals, value = (part.strip() for part in assignment.partition("="))
+    name = name.replace("-", "_")
+    if not equals or name in (*OWN_OPTIONS, "checkpoint_seconds", "progress"):
+        raise InputError(
+            f"--set is {assignment!r}, but should be NAME=VALUE for a setting of the model, such "
+            "as layers=4. See `wuglab train --help` for the other options."
+        )
+    try:
+        return name, tomllib.loads(f"value = {value.lower()}")["value"]
+    except tomllib.TOMLDecodeError:
+        return name, value
