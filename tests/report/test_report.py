@@ -64,7 +64,7 @@ def test_the_page_leads_with_its_findings(report):
         "drops in a step at the threshold in all 6 series",
         "accuracy follows tokens",
         "disagree most at 1,000 types",
-        "0.10 for tolerance",
+        "Nearest to _adults in accuracy, on average, is tolerance, 0.10 away",
         "1 of 1 for tolerance",
     ]:
         assert finding in first
@@ -133,7 +133,9 @@ def test_a_map_has_a_tile_at_each_rate_in_the_colour_of_its_mean():
     assert titles == [f"{learner}, {n} repetitions" for learner in learners for n in (4, 10)]
     (tiles,) = maps[0].collections
     centres = [path.vertices[:4].mean(0) for path in tiles.get_paths()]
-    np.testing.assert_allclose(centres, [(x, y) for x in (0, 1) for y in (0, 0.13, 0.3)], atol=1e-9)
+    np.testing.assert_allclose(centres, [(x, y) for x in (0, 1) for y in (0, 0.13, 0.3)], atol=0.01)
+    assert tiles.get_paths()[1].vertices[:, 1].max() <= 1 / np.log(1000)
+    assert tiles.get_paths()[4].vertices[:, 1].min() >= 1 / np.log(4000)
     colours = mpl.colormaps["viridis"]([1.0, 1.0, 0.0, 1.0, 0.0, 0.0])
     np.testing.assert_allclose(tiles.get_facecolors(), colours)
     curve = np.interp([0, 1], *maps[0].lines[-1].get_data())
@@ -148,6 +150,15 @@ def test_conditions_average_initialisations_before_seeds():
     )
     (mean,) = tables(SweepContents("", results))["conditions"].itertuples()
     assert (mean.accuracy, mean.se, mean.seeds) == pytest.approx((0.8, 0.2, 2))
+
+
+def test_people_are_matched_by_group_and_to_luce_choices():
+    results = tiny(types=(6, 18))
+    results["luce"] = np.where(results.learner == "bayes", results.types / 20, np.nan)
+    people = pd.DataFrame({"group": ["adults", "children"], "types": [6, 18], "accuracy": 0.9})
+    contents = SweepContents("", results, people=people)
+    assert list(tables(contents)["people"]["bayes by Luce choice"]) == [0.3, 0.9]
+    assert list(figures(contents)["luce"].axes[0].lines[0].get_ydata()) == [0.3, 0.9]
 
 
 def with_setting(results, name, values):

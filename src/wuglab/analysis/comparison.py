@@ -1,7 +1,7 @@
 """Learners beside one another and beside people, condition by condition."""
 
 from collections.abc import Collection
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 import pandas as pd
@@ -39,6 +39,11 @@ class Comparison:
         """The highest accuracy minus the lowest in each condition, largest first."""
         accuracy = self.means.groupby("condition")["accuracy"]
         return (accuracy.max() - accuracy.min()).sort_values(ascending=False, kind="stable")
+
+    def by_luce_choice(self) -> "Comparison":
+        """The variants that give a Luce choice probability, with that as their accuracy."""
+        means = self.means.dropna(subset="luce").reset_index(drop=True)
+        return replace(self, means=means.assign(accuracy=means["luce"], se=np.nan))
 
     def table(self) -> pd.DataFrame:
         """A row for each variant in each condition, with the condition's `spread`."""
@@ -108,7 +113,7 @@ def match_people(comparison: Comparison, people: pd.DataFrame) -> pd.DataFrame:
 
 
 def against_people(comparison: Comparison, people: pd.DataFrame) -> pd.DataFrame:
-    """For each `row` of people and each `variant`: its `accuracy`, `luce`, `gap` and `agrees`.
+    """For each `row` of people and each `variant`: `accuracy`, `luce`, `gap` and `agrees`.
 
     `gap` is the distance from people's accuracy. `agrees` is 1 or 0 where people's result is
     `learned`; a model has learned if it is at least halfway from chance to perfect.
@@ -118,7 +123,9 @@ def against_people(comparison: Comparison, people: pd.DataFrame) -> pd.DataFrame
     theirs = people.reindex(columns=["accuracy", "learned"]).astype("Float64").astype(float)
     accuracy, learned = theirs.to_numpy()[table["row"]].T
     learns = table["accuracy"] >= (1 + table["chance"]) / 2
+    groups = people.reindex(columns=["group"]).astype(object).fillna("people")["group"]
     return table.assign(
+        group=groups.to_numpy()[table["row"]],
         gap=abs(table["accuracy"] - accuracy),
         luce_gap=abs(table["luce"] - accuracy),
         agrees=np.where(np.isnan(learned), np.nan, learns == learned),

@@ -38,7 +38,7 @@ def types_or_tokens(series: Series) -> TypesOrTokens:
     name = next((name for name in ("repetitions", "epochs") if name in keys), "")
     others = [column for column in keys.columns if column not in ("types", name)]
     numbers, groups = number_groups(keys, others)
-    chance = pd.Series(series.chance).groupby(numbers).max().to_numpy(np.float64)
+    chance = np.asarray(pd.Series(series.chance).groupby(numbers).max(), np.float64)
     repetitions = pd.to_numeric(keys[name], errors="coerce") if name else np.nan
     cells = pd.DataFrame({"group": numbers, "types": keys["types"], "repetitions": repetitions})
     cells = cells[cells["repetitions"] > 0]

@@ -13,7 +13,7 @@ from wuglab.report.page import pictures, write_page
 from wuglab.report.sweep import people_table, sweep_sections
 
 _TABLES = ("quantal", "types_or_tokens", "conditions", "people", "length", "missing")
-_FIGURES = ("accuracy_maps", "learners", "step_or_slope", "types_or_tokens")
+_FIGURES = ("accuracy_maps", "learners", "luce", "step_or_slope", "types_or_tokens")
 
 
 def write_report(folder: Path, contents: SweepContents) -> Path:

@@ -9,6 +9,8 @@ from wuglab.analysis.verdicts import LEAST_RATES, NEGLIGIBLE
 Finding = tuple[str, str]
 
 MAX_LEARNERS = 8
+MAX_GROUPS = 4
+MAX_NEAREST = 3
 _STEPS = {
     "quantal": "drops in a step at the threshold",
     "gradual": "falls gradually",
@@ -106,33 +108,38 @@ def _disagreement(comparison: Comparison) -> list[Finding]:
     means, spread = comparison.means, comparison.spread()
     if not means["condition"].duplicated().any():
         return []
+    who = "learners" if comparison.variants["learner"].nunique() > 1 else "settings"
     if spread.iloc[0] < NEGLIGIBLE:
-        return [("The learners agree", f"to within {NEGLIGIBLE} in every condition.")]
+        return [(f"The {who} agree", f"to within {NEGLIGIBLE} in every condition.")]
     widest = int(spread.index[0])
     rivals = means[means["condition"] == widest].set_index("variant")["accuracy"]
     place = comparison.place(widest)
-    best, worst = (comparison.name(rivals.index[at]) for at in (rivals.argmax(), rivals.argmin()))
+    best, worst = (
+        comparison.name(rivals.index[int(at)]) for at in (rivals.argmax(), rivals.argmin())
+    )
     text = f"at {place}: {rivals.max():.2f} for {best}, against {rivals.min():.2f} for {worst}."
-    return [("The learners disagree most", text)]
+    return [(f"The {who} disagree most", text)]
 
 
 def _people(analysis: SweepAnalysis) -> list[Finding]:
-    by_variant, name = analysis.people.groupby("variant"), analysis.comparison.name
+    """For each group of people, the learners that come nearest."""
+    name = analysis.comparison.name
     findings = []
-    gaps = [
-        (gap, name(variant) + kind)
-        for column, kind in (("gap", ""), ("luce_gap", " by Luce choice"))
-        for variant, gap in by_variant[column].mean().dropna().nsmallest(MAX_LEARNERS).items()
-        if isinstance(variant, int)
-    ]
-    if gaps:
-        listed = "; ".join(f"{gap:.2f} for {who}" for gap, who in sorted(gaps)[:MAX_LEARNERS])
-        findings.append(("Distance from people's accuracy,", f"on average: {listed}."))
-    agreement = by_variant["agrees"].agg(["sum", "count"]).query("count > 0")
-    if len(agreement):
-        listed = "; ".join(
-            f"{agreed:.0f} of {total} for {name(variant)}"
-            for variant, agreed, total in agreement.nlargest(MAX_LEARNERS, "sum").itertuples()
-        )
-        findings.append(("Agreement with people", f"on whether the rule is learned: {listed}."))
+    for group, rows in list(analysis.people.groupby("group", sort=False))[:MAX_GROUPS]:
+        by_variant = rows.groupby("variant")
+        gaps = by_variant[["gap", "luce_gap"]].mean().melt(ignore_index=False).dropna()
+        if len(gaps):
+            listed = ", then ".join(
+                f"{name(variant)}{' by Luce choice' * (kind == 'luce_gap')}, {gap:.2f} away"
+                for variant, kind, gap in gaps.nsmallest(MAX_NEAREST, "value").itertuples()
+            )
+            findings.append((f"Nearest to {group}", f"in accuracy, on average, is {listed}."))
+        agreement = by_variant["agrees"].agg(["sum", "count"]).query("count > 0")
+        if len(agreement):
+            listed = "; ".join(
+                f"{agreed:.0f} of {total} for {name(variant)}"
+                for variant, agreed, total in agreement.nlargest(MAX_LEARNERS, "sum").itertuples()
+            )
+            text = f"on whether the rule is learned: {listed}."
+            findings.append((f"Agreement with {group}", text))
     return findings

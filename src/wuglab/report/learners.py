@@ -22,12 +22,15 @@ _PEOPLE_MARKERS = ("*", "p", "h")
 
 def shown_variants(comparison: Comparison) -> dict[int, str]:
     """The variants that figures and tables have room for, with their names."""
-    chosen = panels.choose(comparison.variants, MAX_VARIANTS)
+    scored = comparison.variants.loc[np.unique(comparison.means["variant"])]
+    chosen = panels.choose(scored, MAX_VARIANTS)
     return {variant: comparison.name(variant) for variant in chosen}
 
 
 @styled()
-def side_by_side(comparison: Comparison, people: pd.DataFrame, name: str = "learners") -> Picture:
+def side_by_side(
+    comparison: Comparison, people: pd.DataFrame, name: str = "learners", measure: str = "accuracy"
+) -> Picture:
     """Each learner's accuracy along the setting that the sweep varies most."""
     conditions = comparison.conditions
     along, by = _layout(conditions)
@@ -74,14 +77,16 @@ def side_by_side(comparison: Comparison, people: pd.DataFrame, name: str = "lear
         _finish(panel, along, conditions[numbers == number], len(variants) + bool(groups))
         panels.accuracy_axis(panel, lowest, comparison.means["chance"].max())
         panel.set_title(title)
-    label_axes(axes, _AXIS_NAMES.get(along, wrap(along, 30, 1)), "Accuracy")
+    label_axes(axes, _AXIS_NAMES.get(along, wrap(along, 30, 1)), measure[:1].upper() + measure[1:])
     panels.add_legend(figure, dict(zip(labels, handles, strict=True)), columns)
     caption = (
-        "Mean accuracy of each learner on the same stimuli"
+        f"Mean {measure} of each learner on the same stimuli"
         + (", with one standard error over data sets." if means["se"].max() > 0 else ".")
         + (" The dotted line is the threshold, 1 / ln N." if along == "exception_rate" else "")
         + panels.left_out(len(chosen), len(keys), "panels, where the learners differ most")
-        + panels.left_out(len(variants), len(comparison.variants), "variants of the learners")
+        + panels.left_out(
+            len(variants), comparison.means["variant"].nunique(), "variants of the learners"
+        )
     )
     return Picture(name, figure, caption)
 

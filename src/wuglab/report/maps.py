@@ -71,15 +71,13 @@ def _draw(axes: Axes, cells: pd.DataFrame, every: pd.DataFrame, colours: ScalarM
     limits = 1 / np.log(np.maximum(sizes, 2))
     top = max(every["rate"].max(), min(limits.max(), 1))
     gaps = cells.groupby("series")["rate"].diff().groupby(cells["series"]).transform("median")
-    half = np.minimum(gaps.fillna(1).to_numpy() * 0.47, top * 0.06)
+    half = np.minimum(gaps.fillna(1).to_numpy() * 0.47, top * 0.075)
     x, y = np.searchsorted(sizes, cells["types"]), cells["rate"].to_numpy()
     wide = min(0.46, 0.14 * len(sizes))
-    corners = [
-        [x - wide, y - half],
-        [x + wide, y - half],
-        [x + wide, y + half],
-        [x - wide, y + half],
-    ]
+    # A tile stops at the threshold, so that it is plain which side it is on.
+    low = np.where(y > limits[x], np.maximum(y - half, limits[x]), y - half)
+    high = np.where(y > limits[x], y + half, np.minimum(y + half, limits[x]))
+    corners = [[x - wide, low], [x + wide, low], [x + wide, high], [x - wide, high]]
     accuracy = cells["accuracy"].to_numpy()
     axes.add_collection(
         PolyCollection(
@@ -89,18 +87,18 @@ def _draw(axes: Axes, cells: pd.DataFrame, every: pd.DataFrame, colours: ScalarM
             rasterized=len(cells) > _MAX_VECTOR_TILES,
         )
     )
-    if len(sizes) <= 6 and half.min() >= top * 0.055:
-        for across, up, value in zip(x, y, accuracy, strict=True):
+    if len(sizes) <= 6 and half.min() >= top * 0.06:
+        for across, up, value in zip(x, (low + high) / 2, accuracy, strict=True):
             ink = "black" if value > np.interp(0.55, (0, 1), colours.get_clim()) else "white"
-            # A label gives way where the curve would run through it.
-            if abs(up - limits[across]) > top * 0.04:
-                axes.text(across, up, f"{value:.2f}", color=ink, size=6.5, ha="center", va="center")
+            axes.text(
+                across, up, f"{value:.2f}", color=ink, size=6.5, ha="center", va="center", zorder=3
+            )
     along = np.linspace(-0.5, len(sizes) - 0.5, 101)
     logs = np.pad(1 / limits, 1, mode="reflect", reflect_type="odd")
     curve = 1 / np.maximum(np.interp(along, np.arange(-1, len(sizes) + 1), logs), math.log(2))
     axes.plot(along, curve, color="white", linewidth=2.4, solid_capstyle="butt")
     axes.plot(along, curve, color="black", linewidth=1.2, solid_capstyle="butt")
-    axes.set(xlim=(-0.5, len(sizes) - 0.5), ylim=(-top * 0.07, top * 1.08))
+    axes.set(xlim=(-0.5, len(sizes) - 0.5), ylim=(-top * 0.085, top * 1.085))
     ticks = np.arange(len(sizes))[:: -math.ceil(len(sizes) / 6)]
     axes.set_xticks(ticks, [panels.short_number(size) for size in sizes[ticks]])
     axes.yaxis.set_major_locator(MaxNLocator(6, steps=[1, 2, 5]))

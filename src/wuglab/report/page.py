@@ -1,7 +1,7 @@
 """One offline HTML page, built from sections of plain blocks. All text in them is escaped."""
 
 import base64
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 from numbers import Real
 from pathlib import Path
@@ -60,6 +60,8 @@ class Table:
     limit: int = 30
     file: str = ""
     folded: bool = False
+    shares: Collection[str] = ()
+    """The columns, such as accuracies, that always show three decimals."""
 
     @property
     def columns(self) -> list[tuple[str, bool]]:
@@ -70,7 +72,8 @@ class Table:
     @property
     def rows(self) -> list[tuple[str, ...]]:
         shown = self.frame.head(self.limit)
-        return list(zip(*(_cells(column) for _, column in shown.items()), strict=True))
+        columns = (_cells(column, name in self.shares) for name, column in shown.items())
+        return list(zip(*columns, strict=True))
 
 
 @dataclass(frozen=True)
@@ -106,12 +109,14 @@ def cell(value: Any) -> str:
     return text if len(text) <= MAX_CELL_CHARACTERS else text[:MAX_CELL_CHARACTERS] + "…"
 
 
-def _cells(column: "pd.Series[Any]") -> list[str]:
+def _cells(column: "pd.Series[Any]", share: bool) -> list[str]:
     """A column's cells. Numbers of like size share their decimals, so that they line up."""
     if column.dtype.kind == "f":
         sizes = column.dropna().abs()
-        if (sizes.between(0.01, 1000) | (sizes == 0)).all():
-            digits = next((n for n in range(5) if (sizes.round(n) == sizes).all()), 3)
+        if share or (sizes.between(0.01, 1000) | (sizes == 0)).all():
+            digits = (
+                3 if share else next((n for n in range(5) if (sizes.round(n) == sizes).all()), 3)
+            )
             return ["" if pd.isna(value) else f"{value:z,.{digits}f}" for value in column]
     return [cell(value) for value in column]
 

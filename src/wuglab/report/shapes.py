@@ -75,7 +75,10 @@ def shape_sections(shapes: Shapes) -> list[Section]:
             *present(regression_panels(shapes.series, steps)),
             Table(summary.loc[order], limit=MAX_ROWS, file="quantal.csv"),
             Table(
-                reasons.loc[order], "The reason for each verdict", limit=5 * MAX_ROWS, folded=True
+                reasons.loc[order],
+                "The reason for each verdict",
+                limit=5 * MAX_ROWS,
+                folded="p" in summary,
             ),
         ]
     token_blocks: list[Block] = []

@@ -46,11 +46,10 @@ def sweep_sections(contents: SweepContents, analysis: SweepAnalysis | None) -> l
         Table(pd.DataFrame([list(row) for row in rows], columns=list(header)), name, limit=12)
         for name, (header, *rows) in list(contents.samples.items())[:MAX_SAMPLES]
     ]
-    missing = contents.missing.dropna(axis=1, how="all")
     return [
         *sections,
         Section("Sample stimuli", samples),
-        Section("Missing trials", [Table(missing, file="missing.csv")] if len(missing) else []),
+        Section("Missing trials", _missing(contents.missing)),
         Section("Methods", methods(contents)),
     ]
 
@@ -81,7 +80,8 @@ def _warnings(contents: SweepContents, analysis: SweepAnalysis | None) -> list[B
     if analysis and len(analysis.lengths):
         caption = "What length alone would score, by preferring the member with fewer pieces"
         lengths = analysis.lengths.rename(columns=_LENGTH_HEADINGS)
-        blocks.append(Table(lengths, caption, limit=10, file="length.csv"))
+        shares = list(_LENGTH_HEADINGS.values())
+        blocks.append(Table(lengths, caption, limit=10, file="length.csv", shares=shares))
     return blocks
 
 
@@ -100,18 +100,20 @@ def _learners(comparison: Comparison, people: pd.DataFrame) -> list[Block]:
         caption = "The conditions in which the learners disagree most"
     elif len(spread) < len(conditions):
         caption = f"Accuracy in the first {len(spread)} conditions"
-    table = Table(beside(conditions[names], wide), caption, file="conditions.csv")
+    table = Table(
+        beside(conditions[names], wide), caption, file="conditions.csv", shares=list(wide)
+    )
     return [side_by_side(comparison, people), table]
 
 
 def people_table(people: pd.DataFrame, analysis: SweepAnalysis) -> pd.DataFrame:
     """People's results, each beside the learners' mean accuracy in the matching conditions."""
-    people = people.reset_index(drop=True).dropna(axis=1, how="all")
+    people = people.reset_index(drop=True).replace("", None).dropna(axis=1, how="all")
     learners: dict[str, pd.Series[float]] = {}
     for variant, name in shown_variants(analysis.comparison).items():
         own = analysis.people[analysis.people["variant"] == variant].set_index("row")
         learners |= {name: own["accuracy"], f"{name} by Luce choice": own["luce"]}
-    theirs = pd.DataFrame(learners, index=people.index).dropna(axis=1, how="all").round(3)
+    theirs = pd.DataFrame(learners, index=people.index).dropna(axis=1, how="all")
     matched = [name for name in people.columns if name not in PEOPLE_COLUMNS]
     first = people.filter(["group", *matched, "accuracy", "learned"])
     first = first.rename(columns={"accuracy": "people", "learned": "people learned"})
@@ -123,10 +125,34 @@ def _people(people: pd.DataFrame, analysis: SweepAnalysis) -> list[Block]:
         return []
     text = (
         "People's results are those that the experiment file gives. Beside each is the learners' "
-        "mean accuracy in the conditions that match it. A model counts as having learned if it is "
-        "at least halfway from chance to perfect."
+        "mean accuracy in the conditions that match it."
     )
-    return [Text(text), Table(people_table(people, analysis), limit=60, file="people.csv")]
+    table = people_table(people, analysis)
+    if "people learned" in table:
+        text += (
+            " A model counts as having learned if it is halfway from chance to perfect, or more."
+        )
+    blocks: list[Block] = [Text(text)]
+    luce = analysis.comparison.by_luce_choice()
+    if "people" in table and len(luce.means):
+        blocks.append(side_by_side(luce, people, "luce", "Luce choice"))
+    shares = [name for name in table.columns if name not in people]
+    shown = table.drop(columns="source", errors="ignore")
+    blocks.append(Table(shown, limit=60, file="people.csv", shares=shares))
+    if "source" in table:
+        blocks.append(Text(f"From: {' · '.join(table['source'].dropna().unique()[:20])}."))
+    return blocks
+
+
+def _missing(missing: pd.DataFrame) -> list[Block]:
+    if missing.empty:
+        return []
+    missing = missing.replace("", None).dropna(axis=1, how="all")
+    causes = missing.filter(["learner", "state", "cause"]).value_counts(dropna=False)
+    return [
+        Table(causes.reset_index(name="trials"), limit=10, file="missing.csv"),
+        Table(missing.drop(columns="cause", errors="ignore"), "Trial by trial", folded=True),
+    ]
 
 
 def _rules(contents: SweepContents) -> list[Block]:
