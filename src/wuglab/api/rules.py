@@ -33,6 +33,8 @@ class Rules:
     vocabulary: int
     prior: Prior
     seed: int
+    draws: int
+    """The sampled partitions on which probabilities rest; 0 if exact."""
     chains_agree: bool
     rule_counts: dict[int, float]
     """The posterior probability of each number of rules."""
@@ -75,7 +77,7 @@ class Rules:
             "log_joint": self.log_joint,
             "rules": self._rules,
             "rule_counts": [{"rules": k, "probability": p} for k, p in self.rule_counts.items()],
-            **{name: getattr(self, name) for name in [*names, "chains_agree", "warnings"]},
+            **{name: getattr(self, name) for name in [*names, "draws", "chains_agree", "warnings"]},
             "scores": self._scores,
         }
 
@@ -85,7 +87,9 @@ class Rules:
         if self.probability is not None:
             method = f"exact; this partition has probability {self.probability:.4g}"
         else:
-            method = f"sampled; the chains {'agree' if self.chains_agree else 'disagree'}"
+            method = (
+                f"{self.draws:,} draws; the chains {'agree' if self.chains_agree else 'disagree'}"
+            )
         likeliest = sorted(self.rule_counts, key=lambda k: -self.rule_counts[k])[:_SHOWN_COUNTS]
         counts = (f"{k:,} (p = {self.rule_counts[k]:.3g})" for k in sorted(likeliest))
         return [
@@ -163,6 +167,7 @@ def rules(
         fit.model.vocabulary,
         prior,
         seed,
+        fit.posterior.draws,
         fit.posterior.agree,
         fit.posterior.cluster_counts,
         [*fit.warnings(), *_doubts(items, [*new, *rivals], fit.model.lengths)],

@@ -14,6 +14,7 @@ Strings = str | PathLike[str] | Iterable[str | Iterable[Any]]
 """A path, or strings that are each a text or a sequence of symbols."""
 
 MAX_FILE_BYTES = 64 << 20
+MAX_LINES = 2_000_000
 
 
 def read_strings(
@@ -26,10 +27,13 @@ def read_strings(
     split = _character_splitter() if characters else str.split
     if isinstance(source, str | PathLike):
         lines = read_lines(Path(source), MAX_FILE_BYTES)
+        if len(lines) > MAX_LINES:
+            raise InputError(f"{source} has {len(lines):,} lines; the limit is {MAX_LINES:,}.")
         rows = ((f"{source}, line {number}", split(line)) for number, line in lines)
     else:
-        # A DataFrame would otherwise yield its headings.
-        entries = source.to_numpy() if hasattr(source, "to_numpy") else source
+        # A DataFrame yields whole strings if it has one column, and else a symbol from each.
+        table: Any = source
+        entries = table.squeeze(axis=1).to_numpy() if hasattr(source, "columns") else source
         places = ((f"{name}[{index}]", entry) for index, entry in enumerate(entries))
         rows = ((place, _symbols(entry, split, place)) for place, entry in places)
     # Equal symbols share one object, which keeps a long file small in memory.

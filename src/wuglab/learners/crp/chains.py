@@ -46,7 +46,8 @@ class Chains:
         self.score, self.labels = max(peaks, key=lambda peak: peak[0])
         self.spread = self.score - min(score for score, _ in peaks)
         self._samples = np.concatenate(samples) if samples else self.labels[None]
-        self.counts = np.bincount(self._samples.max(axis=1) + 1) / len(self._samples)
+        self.draws = len(self._samples)
+        self.counts = np.bincount(self._samples.max(axis=1) + 1) / self.draws
 
     def clusters(self, statistics: Array, weights: Array) -> tuple[Array, Array, Array, Array]:
         """Each drawn cluster's statistics, size, one member, and log share of the draws."""
@@ -57,7 +58,7 @@ class Chains:
             sums = np.add.reduceat(statistics[order], starts)
             parts.append((sums, np.add.reduceat(weights[order], starts), order[starts]))
         sums, sizes, members = map(np.concatenate, zip(*parts, strict=True))
-        return sums, sizes, members, np.full(len(sizes), -np.log(len(self._samples)))
+        return sums, sizes, members, np.full(len(sizes), -np.log(self.draws))
 
 
 class Chain:

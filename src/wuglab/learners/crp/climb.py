@@ -20,6 +20,7 @@ from wuglab.learners.crp.state import (
 
 _GAIN = 1e-7
 """A gain in log probability that cannot be rounding error."""
+_TRY, _SOME, _EVERY = np.arange(3)
 
 
 @kernel
@@ -77,31 +78,23 @@ def divide(model: Any, state: State, log_alpha: float) -> None:
     for place in range(state.count[0]):
         cluster = state.clusters[place]
         count = list_members(state, cluster, EMPTY)
-        best, best_column, best_least = _GAIN, -1, 0.0
+        best, best_column, wholly = _GAIN, -1, False
         for column in range(len(state.features) if count > 1 else 0):
-            # Take out only the groups that gain alone, or all, which may gain only together.
-            for least in (_GAIN, -np.inf):
-                gain = _peel(model, state, log_alpha, cluster, count, column, least, np.False_)
-                if gain > best:
-                    best, best_column, best_least = gain, column, least
+            some, every = _peel(model, state, log_alpha, cluster, count, column, _TRY)
+            if max(some, every) > best:
+                best, best_column, wholly = max(some, every), column, every > some
         if best_column >= 0:
-            _peel(model, state, log_alpha, cluster, count, best_column, best_least, np.True_)
+            _peel(model, state, log_alpha, cluster, count, best_column, _EVERY if wholly else _SOME)
 
 
 @kernel
 def _peel(
-    model: Any,
-    state: State,
-    log_alpha: float,
-    cluster: int,
-    count: int,
-    column: int,
-    least: float,
-    apply: np.bool_,
-) -> float:
-    """The gain from giving each value of a feature its own cluster, where that gains `least`.
+    model: Any, state: State, log_alpha: float, cluster: int, count: int, column: int, action: int
+) -> tuple[float, float]:
+    """Group a cluster's members by a feature, and give some or all groups their own clusters.
 
-    The members are listed in `work[0]`. `work[1]` is empty before and after.
+    Returns the gain from taking out the groups that gain alone, and from taking out all, which
+    may gain only together. The members are in `work[0]`; `work[1]` is empty before and after.
     """
     rows, feature = state.rows, state.features[column]
     members, heads, links = state.work[0], state.work[1], state.work[2]
@@ -111,36 +104,42 @@ def _peel(
         links[item], heads[feature[item]] = heads[feature[item]], item
     combine(state, rest, cluster, EMPTY)
     rows[rest].score = rows[cluster].score
-    total, kept, ahead = 0.0, EMPTY, 0
+    some, every, kept, ahead = 0.0, -rows[cluster].score - log_alpha, EMPTY, 0
     for k in range(count):
         value = feature[members[k]]
         head, heads[value] = heads[value], EMPTY
         if head == EMPTY:
             continue
-        # Scoring the rest takes one of its members: from a group that stayed, or is yet to come.
-        while kept == EMPTY and ahead < count and heads[feature[members[ahead]]] == EMPTY:
-            ahead += 1
-        if kept == EMPTY and ahead == count:
-            break
+        if links[head] == EMPTY and action != _EVERY:
+            # A Gibbs sweep sees to single items.
+            every += rows[head].score + log_alpha
+            kept = head
+            continue
         combine(state, group, head, EMPTY)
         item = links[head]
         while item != EMPTY:
             combine(state, group, group, item)
             item = links[item]
+        every += rescore(model, state, group) + log_alpha
+
+        # Scoring the rest takes one of its members: from a group that stayed, or is yet to come.
+        while kept == EMPTY and ahead < count and heads[feature[members[ahead]]] == EMPTY:
+            ahead += 1
+        if kept == EMPTY and ahead == count:
+            break
         subtract(state, trial, rest, group, members[ahead] if kept == EMPTY else kept)
-        apart = rescore(model, state, group) + rescore(model, state, trial) + log_alpha
-        if apart - rows[rest].score < least:
+        gain = rows[group].score + log_alpha + rescore(model, state, trial) - rows[rest].score
+        if gain < _GAIN and action != _EVERY:
             kept = head
             continue
-        total += apart - rows[rest].score
+        some += gain
         combine(state, rest, trial, EMPTY)
         rows[rest].score = rows[trial].score
-        if apply:
+        if action != _TRY:
             target = unused(state)
             while head != EMPTY:
                 move(state, head, target)
                 head = links[head]
             rescore(model, state, target)
-    if apply:
-        rescore(model, state, cluster)
-    return total
+    rescore(model, state, cluster)
+    return some, every

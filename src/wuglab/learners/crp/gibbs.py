@@ -8,7 +8,6 @@ import numpy as np
 from wuglab.learners.crp.model import inlined, kernel
 from wuglab.learners.crp.state import (
     EMPTY,
-    GIBBS_LIMIT,
     State,
     joint_score,
     move,
@@ -34,7 +33,7 @@ def sweep(
         others = state.count[0] - (alone and own != EMPTY)
         # Option 0 is to stay, and option 1 a new cluster.
         count, may_stay = 2, True
-        if others <= GIBBS_LIMIT:
+        if others <= state.gibbs_limit:
             for place in range(state.count[0]):
                 options[count] = state.clusters[place]
                 count += options[count] != own

@@ -50,6 +50,11 @@ class Posterior:
         return self.log_evidence is not None
 
     @property
+    def draws(self) -> int:
+        """The sampled partitions on which probabilities rest; 0 if exact."""
+        return min((b.draws for _, b in self._blocks if isinstance(b, Chains)), default=0)
+
+    @property
     def agree(self) -> bool:
         """Whether every chain found a partition about as good as the best."""
         return self.spread <= AGREEMENT

@@ -31,6 +31,7 @@ class State(NamedTuple):
     items: int
     scratch: int
     """The first of the rows that a move may overwrite."""
+    gibbs_limit: int
     table: Array
     rows: Array
     clusters: Array
@@ -184,6 +185,7 @@ def new_state(
     return State(
         items=n,
         scratch=scratch,
+        gibbs_limit=GIBBS_LIMIT,
         table=table,
         rows=rows,
         clusters=clusters,

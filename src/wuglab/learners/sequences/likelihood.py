@@ -8,7 +8,7 @@ times a code just if it is constant, but for a chance below 10⁻¹² a comparis
 
 import math
 from collections.abc import Mapping, Sequence
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -30,6 +30,7 @@ _VARIABLE = 1 << 31
 """In a pattern, this plus a column stands for that column's class. Lower numbers are codes."""
 _NEW = np.uint64(1 << 32)
 """A new string's r. Added to a pattern, whose r is 1, it can never collide."""
+_index: Any = np.uint64
 
 
 class Strings(NamedTuple):
@@ -39,7 +40,7 @@ class Strings(NamedTuple):
     """(strings, longest), padded with 0."""
     lengths: Array
     log_vocabulary: float
-    log_classes: Array
+    log_steps: Array
     log_rule: Array
     """[length]: the log prior of one rule, the choice of its length included."""
 
@@ -49,20 +50,18 @@ def _sum_over_rules(
     model: Strings, table: Array, first: int, second: int, size: int, member: int
 ) -> tuple[int, float]:
     """The classes that vary, and the log of the sum over rules less their leading terms."""
-    length, row = model.lengths[member], min(size, len(model.log_classes) - 1)
-    total = table[first, 0] + table[second, 0]
-    counted, varying, remainder = 0, 0, 0.0
-    for column in range(length):
-        if counted >> column & 1:
-            continue
-        digest, width = table[first, column + 1] + table[second, column + 1], 1
-        for later in range(column + 1, length):
-            if table[first, later + 1] + table[second, later + 1] == digest:
-                counted |= 1 << later
-                width += 1
-        constant = 1 if digest == total * model.codes[member, column] else 0
-        varying += 1 - constant
-        remainder += model.log_classes[row, width, constant]
+    # Unsigned indices need no test for a negative value, which lets the inner loop vectorise.
+    a, b, string, one = _index(first), _index(second), _index(member), _index(1)
+    row = _index(min(size, len(model.log_steps) - 1))
+    total = table[a, 0] + table[b, 0]
+    varying, remainder = 0, 0.0
+    for column in range(_index(model.lengths[string])):
+        digest, twins = table[a, column + one] + table[b, column + one], _index(0)
+        for earlier in range(column):
+            twins += _index(table[a, earlier + one] + table[b, earlier + one] == digest)
+        constant = _index(digest == total * model.codes[string, column])
+        varying += (twins | constant) == 0
+        remainder += model.log_steps[row, twins, constant]
     return varying, remainder
 
 
@@ -88,7 +87,7 @@ def problem_of(codes: Array, lengths: Array, vocabulary: int, prior: Prior) -> P
     """What the search needs. A rule has one length, each of those present being equally likely."""
     prior_tables, present = tables(prior, vocabulary, codes.shape[1]), np.unique(lengths)
     log_rule = -prior_tables.log_rules - math.log(len(present))
-    model = Strings(codes, lengths, math.log(vocabulary), prior_tables.log_classes, log_rule)
+    model = Strings(codes, lengths, math.log(vocabulary), prior_tables.log_steps, log_rule)
     draws = np.random.default_rng(0).integers(1 << 64, size=len(codes), dtype=np.uint64)
     identities = np.zeros((len(codes), max(28, 2 * codes.shape[1])), np.uint8)
     for length in present:

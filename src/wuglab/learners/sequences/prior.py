@@ -23,9 +23,9 @@ from wuglab.learners.sequences.corpus import Prior
 class Tables(NamedTuple):
     """The prior for one vocabulary size, up to some length."""
 
-    log_classes: Array
-    """[strings, columns, constant]: log G, less its leading term −n log V where not constant.
-    The last row holds for any greater number of strings."""
+    log_steps: Array
+    """[n, m, constant]: log G(m + 1) − log G(m) for n strings, without the −n log V that the
+    first column of a varying class adds. The last row holds for any greater n."""
     log_rules: Array
     """[length]: log R, the number of rules by which the prior divides."""
     log_mass: Array
@@ -46,7 +46,8 @@ def tables(prior: Prior, vocabulary: int, longest: int) -> Tables:
     varying, constant = _log_g(free + log_x), _log_g(np.logaddexp(free + log_x, fixed))
     log_rules = _log_g(np.logaddexp(free, log_v + only_alone))
     log_mass = _log_g(np.logaddexp(free, log_v + fixed)) - log_rules
-    return Tables(np.stack([varying - log_x, constant], axis=-1), log_rules, log_mass)
+    varying[:, 1:] -= log_x
+    return Tables(np.diff(np.stack([varying, constant], axis=-1), axis=1), log_rules, log_mass)
 
 
 def _log_g(log_weights: Array) -> Array:

@@ -1,0 +1,203 @@
+"""Speed and reliability of the Bayesian rule learner.
+
+    python benchmarks/rules.py [sweep] [search] [commands]
+
+`sweep` times one Gibbs sweep beside a NumPy sampler that lists every rule. `search` counts the
+seeds in which default settings reach the score of a planted partition. `commands` times
+`wuglab rules` as a whole, with a warm cache. Times are CPU seconds.
+"""
+
+import itertools
+import json
+import math
+import os
+import random
+import subprocess
+import sys
+import tempfile
+import time
+from collections.abc import Callable, Iterator
+from pathlib import Path
+from statistics import median
+
+import numpy as np
+
+from wuglab.api.rules import log_joint, rules
+from wuglab.learners.crp.chains import Chain
+from wuglab.learners.crp.gibbs import sweep
+from wuglab.learners.crp.search import block_state
+from wuglab.learners.sequences.posterior import Model
+
+String = tuple[str, ...]
+SEEDS = 20
+
+
+def every_rule(length: int, vocabulary: int) -> Iterator[tuple[int, ...]]:
+    """Each position holds a symbol, from 0, or a variable, from -1 down in order of first use."""
+    if length == 0:
+        yield ()
+        return
+    for start in every_rule(length - 1, vocabulary):
+        for value in range(min((0, *start)) - 1, vocabulary):
+            yield (*start, value)
+
+
+def planted(seed: int, length: int, vocabulary: int, types: int = 1000) -> list[list[String]]:
+    """Distinct strings from ten random rules, each with at least two variables."""
+    rng = random.Random(seed)
+    chosen: list[list[int]] = []
+    while len(chosen) < 10:
+        rule = [
+            rng.randrange(vocabulary) if rng.random() < 0.4 else -rng.randint(1, length)
+            for _ in range(length)
+        ]
+        if len({value for value in rule if value < 0}) >= 2:
+            chosen.append(rule)
+    cluster_of: dict[String, int] = {}
+    while len(cluster_of) < types:
+        k, fillers = rng.randrange(10), rng.choices(range(vocabulary), k=length)
+        cluster_of.setdefault(tuple(str(v if v >= 0 else fillers[v]) for v in chosen[k]), k)
+    return [[string for string, k in cluster_of.items() if k == wanted] for wanted in range(10)]
+
+
+class Enumerating:
+    """The plain collapsed Gibbs sampler, vectorised over rules and clusters.
+
+    It keeps each cluster's count of strings that break each rule. Which rules a string obeys is
+    worked out beforehand, and only those rules are summed.
+    """
+
+    def __init__(self, codes: np.ndarray, labels: np.ndarray, vocabulary: int) -> None:
+        table = np.array(list(every_rule(codes.shape[1], vocabulary)))
+        first = (table[:, :, None] == table[:, None, :]).argmax(axis=2)
+        self.obeys = np.array([(np.where(table >= 0, table, s[first]) == s).all(1) for s in codes])
+        self.log_size = -table.min(axis=1).clip(max=0) * math.log(vocabulary)
+        self.labels, self.sizes = labels.copy(), np.bincount(labels, minlength=64)
+        self.broken = np.array([(~self.obeys[labels == k]).sum(0) for k in range(64)], np.int16)
+        self.log_marginals = self.log_marginal(self.broken == 0, self.sizes, self.log_size)
+
+    def log_marginal(self, fits: np.ndarray, sizes: np.ndarray, log_size: np.ndarray) -> np.ndarray:
+        terms = np.where(fits, -sizes[:, None] * log_size, -np.inf)
+        highest = terms.max(axis=1)
+        total = np.exp(terms - highest[:, None]).sum(axis=1)
+        return highest + np.log(total / len(self.log_size))
+
+    def sweep(self, rng: np.random.Generator) -> None:
+        for item, obeys in enumerate(self.obeys):
+            old = self.labels[item]
+            self.sizes[old] -= 1
+            self.broken[old] -= ~obeys
+            fits = self.broken[[old]] == 0
+            self.log_marginals[[old]] = self.log_marginal(fits, self.sizes[[old]], self.log_size)
+            options = np.append(np.flatnonzero(self.sizes), self.sizes.argmin())
+            sizes, obeyed = self.sizes[options], np.flatnonzero(obeys)
+            fits = self.broken[options[:, None], obeyed] == 0
+            joined = self.log_marginal(fits, sizes + 1, self.log_size[obeyed])
+            odds = np.log(np.maximum(sizes, 1)) + joined - self.log_marginals[options]
+            choice = (odds + rng.gumbel(size=len(odds))).argmax()
+            new = self.labels[item] = options[choice]
+            self.sizes[new] += 1
+            self.broken[new] += ~obeys
+            self.log_marginals[new] = joined[choice]
+
+
+def cpu_seconds(function: Callable[[], object], calls: int) -> float:
+    start = time.process_time()
+    for _ in range(calls):
+        function()
+    return (time.process_time() - start) / calls
+
+
+def time_sweep() -> None:
+    print("One Gibbs sweep over 1,000 strings of length 4, from 10 rules, at α = 1")
+    for vocabulary in (12, 20, 30):
+        clusters = planted(0, 4, vocabulary)
+        labels = np.repeat(np.arange(10), list(map(len, clusters)))
+        order = np.random.default_rng(0).permutation(len(labels))
+        strings = list(itertools.chain(*clusters))
+        model = Model([strings[k] for k in order], 1.0, vocabulary, "extensions")
+        rng = np.random.default_rng(0)
+        chain = Chain(model.problem.model, block_state(model.problem, np.arange(1000), rng), rng)
+        chain.assign(labels[order])
+        peer = Enumerating(model.problem.model.codes.astype(np.int64), labels[order], vocabulary)
+
+        def ours(chain: Chain = chain) -> None:
+            chain.run(sweep, 0.0, chain.rng, False)
+
+        def theirs(peer: Enumerating = peer, rng: np.random.Generator = rng) -> None:
+            peer.sweep(rng)
+
+        ours()
+        rounds = [(cpu_seconds(ours, 200), cpu_seconds(theirs, 1)) for _ in range(3)]
+        fast, slow = map(median, zip(*rounds, strict=True))
+        print(
+            f"  V = {vocabulary}, {len(peer.log_size):,} rules: wuglab {fast * 1e3:.3f} ms, "
+            f"NumPy {slow * 1e3:.0f} ms, {slow / fast:,.0f} times faster"
+        )
+
+
+def reaches(clusters: list[list[String]], alpha: float, vocabulary: int, seed: int) -> bool:
+    strings = list(itertools.chain(*clusters))
+    random.Random(seed).shuffle(strings)
+    found = rules(strings, alpha=alpha, vocabulary=vocabulary, seed=seed).log_joint
+    return found >= log_joint(clusters, alpha=alpha, vocabulary=vocabulary) - 1e-6
+
+
+def count_successes() -> None:
+    print(f"Seeds of {SEEDS} in which the search reaches the planted partition's score")
+    gomez = [[(a, f"x{k}", b) for k in range(24)] for a, b in ("ab", "cd", "ef")]
+    for power in (0, 10, 30, 50, 70, 80, 84, 85, 90):
+        wins = sum(reaches(gomez, 10.0**-power, 30, seed) for seed in range(SEEDS))
+        print(f"  Gómez's 72 strings, α = 1e-{power}: {wins}")
+    for length, vocabulary in ((4, 12), (4, 20), (7, 20), (7, 1000), (16, 2)):
+        wins = sum(
+            reaches(planted(seed, length, vocabulary), 1.0, vocabulary, seed)
+            for seed in range(SEEDS)
+        )
+        print(f"  1,000 strings from 10 rules, length {length}, V = {vocabulary}: {wins}")
+
+
+def corpora() -> Iterator[tuple[str, list[str]]]:
+    rng, words = random.Random(0), [f"w{k}" for k in range(5000)]
+    zipf = list(itertools.accumulate(1 / rank for rank in range(1, 5001)))
+    yield "Marcus", [f"{a} {b} {a}" for a in words[:4] for b in words[4:8]]
+    for n in (10_000, 100_000):
+        triples = (rng.sample(words, 3) for _ in range(n))
+        yield (
+            "word order, 20% exceptions",
+            [
+                f"{a} {b} {c} " + (f"{b} {a} {c} ." if k % 5 else f"{a} {c} {b} .")
+                for k, (a, b, c) in enumerate(triples)
+            ],
+        )
+        yield "no structure, V = 20", [" ".join(rng.choices(words[:20], k=7)) for _ in range(n)]
+        yield "no structure, V = 5,000", [" ".join(rng.choices(words, k=7)) for _ in range(n)]
+        yield "Zipf's law", [" ".join(rng.choices(words, cum_weights=zipf, k=7)) for _ in range(n)]
+
+
+def time_commands() -> None:
+    print("wuglab rules FILE --json")
+    # Compile both the exact and the sampled path before anything is timed.
+    rules([[k, k] for k in range(20)] + [[0]])
+    with tempfile.TemporaryDirectory() as folder:
+        path = Path(folder, "strings.txt")
+        command = [Path(sys.executable).with_name("wuglab"), "rules", path, "--json"]
+        for name, lines in corpora():
+            path.write_text("\n".join(lines))
+            start = time.perf_counter()
+            with subprocess.Popen(
+                command, stdout=subprocess.PIPE, stderr=subprocess.DEVNULL
+            ) as job:
+                found = json.loads(job.stdout.read())["rules"]
+                usage = os.wait4(job.pid, 0)[2]
+            print(
+                f"  {name}, {len(lines):,} strings: {usage.ru_utime + usage.ru_stime:.2f} s "
+                f"({time.perf_counter() - start:.2f} s by the clock), "
+                f"{usage.ru_maxrss >> 10} MB, {len(found):,} rules"
+            )
+
+
+if __name__ == "__main__":
+    parts = {"sweep": time_sweep, "search": count_successes, "commands": time_commands}
+    for part in sys.argv[1:] or parts:
+        parts[part]()
