@@ -10,6 +10,11 @@ if TYPE_CHECKING:
 
 VERDICTS = REPRODUCED, DIFFERS, NOT_RUN = "reproduced", "differs", "not run"
 
+# Where a paper reports forced choices in words, these are the accuracies that the words stand for.
+LEARNED = 0.6
+HIGH = 0.8
+CLEAR_DIFFERENCE = 0.1
+
 Evidence = TypeVar("Evidence")
 
 

@@ -38,7 +38,7 @@ def controls(results: pd.DataFrame) -> Figure:
             (handles[str(method)],) = panel.plot(
                 x, own["accuracy"], MARKERS[rank], color=COLOURS[rank], markersize=5, mew=0
             )
-        panel.set_xticks(range(len(conditions)), [wrap(name, 12) for name in conditions])
+        panel.set_xticks(range(len(conditions)), [wrap(name, 14) for name in conditions])
         panel.set(xlim=(-0.5, len(conditions) - 0.5), title=tokenizer)
         panels.accuracy_axis(panel, results["accuracy"].min(), 0.5)
     label_axes(axes, "", "Accuracy")
@@ -82,7 +82,9 @@ def variability(results: pd.DataFrame) -> Figure:
         sizes, name = rows["middle_size"], f"α = {alpha:g}"
         panel.plot(sizes, rows["one_rule"], "o--", color=FAINT, label="One rule")
         panel.plot(sizes, rows["three_rules"], "s-", color=INK, label="Three rules")
-        panel.set(title=name, ylim=(results[["one_rule", "three_rules"]].min(axis=None) * 1.05, 0))
+        panel.set(
+            title=name, ylim=(results[["one_rule", "three_rules"]].to_numpy().min() * 1.05, 0)
+        )
         choices.plot(sizes, rows["luce"], color=COLOURS[rank], marker=MARKERS[rank], label=name)
     adults = results.drop_duplicates("middle_size")
     sizes = adults["middle_size"]

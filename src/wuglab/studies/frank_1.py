@@ -9,8 +9,7 @@ from wuglab.api.rules import log_joint, rules
 from wuglab.api.stimuli import stimuli
 from wuglab.report.page import Block, Table
 from wuglab.studies.bench import Bench, experiment, select
-from wuglab.studies.claims import Claim, Outcome, Study
-from wuglab.studies.friedman import LEARNED
+from wuglab.studies.claims import LEARNED, Claim, Outcome, Study
 
 NAME = "frank-1"
 ALPHAS = (0.9, 0.09, 0.009)

@@ -8,9 +8,8 @@ from wuglab.api.rules import log_joint, rules
 from wuglab.api.stimuli import stimuli
 from wuglab.report.page import Block, Picture, Table
 from wuglab.studies.bench import Bench, experiment, select
-from wuglab.studies.claims import Claim, Outcome, Study
+from wuglab.studies.claims import HIGH, Claim, Outcome, Study
 from wuglab.studies.figures import variability
-from wuglab.studies.friedman import HIGH
 
 NAME = "frank-2"
 LOW_ALPHA = 0.009
@@ -105,7 +104,7 @@ STUDY = Study(
         "The text does not give Figure 2's three values of α. We use Table 2's, and add 1e-34, "
         "which was fitted to the adults. A claim that rests on one chosen α is marked calibrated. "
         "The words are reconstructed, and the adults' accuracies are from Frank and Tenenbaum's "
-        "2011 code.",
+        "2011 code. Beyond two middle words the choices are estimated by sampling.",
     ],
     gather,
     [

@@ -1,6 +1,6 @@
 """Frank, Ichinco and Tenenbaum (2008), Experiment 4: the English past tense. Table 3."""
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import pandas as pd
 
@@ -62,7 +62,7 @@ def gather(bench: Bench) -> Evidence:
     for name, verbs in lists.items():
         for seed in range(1, SEEDS + 1):
             fit = inflect(verbs[:TRAINED], verbs[TRAINED:], learner="frank2008", seed=seed)
-            keys = {"list": name, "seed": seed}
+            keys: dict[str, Any] = {"list": name, "seed": seed}
             marks = fit.predictions["correct"]
             scores.append(keys | {"right": marks.sum(), "of": len(marks), "accuracy": fit.accuracy})
             rules.append(fit.rules[["rule", "count"]].assign(**keys))

@@ -1,7 +1,4 @@
-"""What Friedman, Harnad and Shi's two experiments share: criteria, series and figures.
-
-The paper gives its results in words and figures. `LEARNED` and `HIGH` put numbers to the words.
-"""
+"""What Friedman, Harnad and Shi's two experiments share: criteria, series and figures."""
 
 from collections.abc import Callable, Sequence
 from dataclasses import replace
@@ -15,11 +12,8 @@ from wuglab.api.quantal import quantal
 from wuglab.report.maps import accuracy_maps
 from wuglab.report.page import Block, Picture, Table
 from wuglab.studies.bench import accuracy
-from wuglab.studies.claims import Claim, NotRun, Outcome
+from wuglab.studies.claims import CLEAR_DIFFERENCE, HIGH, LEARNED, Claim, NotRun, Outcome
 
-LEARNED = 0.6
-HIGH = 0.8
-CLEAR_DIFFERENCE = 0.1
 SIGNIFICANT = 0.05
 
 Columns = Callable[[pd.DataFrame], pd.DataFrame]

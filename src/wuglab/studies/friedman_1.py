@@ -6,9 +6,9 @@ import pandas as pd
 from wuglab.report.page import Block, Picture
 from wuglab.studies import friedman
 from wuglab.studies.bench import Bench, experiment
-from wuglab.studies.claims import Claim, NotRun, Outcome, Study
+from wuglab.studies.claims import CLEAR_DIFFERENCE, HIGH, LEARNED, Claim, NotRun, Outcome, Study
 from wuglab.studies.figures import ideal_shapes
-from wuglab.studies.friedman import CLEAR_DIFFERENCE, HIGH, LEARNED, clean, level_claim
+from wuglab.studies.friedman import clean, level_claim
 
 NAME = "friedman-1"
 DENSE_UP_TO = 0.3

@@ -5,9 +5,8 @@ import pandas as pd
 from wuglab.report.page import Block, Picture, Table
 from wuglab.studies.bench import Bench, accuracy
 from wuglab.studies.catalogue import experiment_path
-from wuglab.studies.claims import Claim, Outcome, Study
+from wuglab.studies.claims import LEARNED, Claim, Outcome, Study
 from wuglab.studies.figures import two_conditions
-from wuglab.studies.friedman import LEARNED
 
 NAME = "shi-emond"
 CONDITIONS = {"11/5": 5, "10/6": 6}

@@ -2,12 +2,12 @@
 
 from collections.abc import Sequence
 from importlib.metadata import version
-from pathlib import Path
+from pathlib import Path, PurePosixPath
 from typing import Any, NamedTuple
 
 import pandas as pd
 
-from wuglab.report.page import Block, Bullets, Section, Table, Text, write_page
+from wuglab.report.page import Block, Bullets, Link, Section, Table, Text, write_page
 from wuglab.studies.claims import DIFFERS, REPRODUCED, VERDICTS, Study
 
 _LEAD = (
@@ -74,13 +74,11 @@ def write_summary(folder: Path, page: Sequence[Section]) -> Path:
 
 def _study_blocks(judged: Judged, folder: Path) -> list[Block]:
     claims = judged.claims
+    reports = [PurePosixPath(report.relative_to(folder).as_posix()) for report in judged.reports]
     return [
         *map(Text, judged.study.about),
         Table(claims.loc[:, "claim":"calibrated"], limit=len(claims)),
         Table(claims[["claim", "criterion"]], "The criteria", len(claims), folded=True),
         *judged.blocks,
-        *(
-            Text(f"The sweep's own report is {report.relative_to(folder).as_posix()}.")
-            for report in judged.reports
-        ),
+        *(Link(f"The report of the sweep in {path.parent}", str(path)) for path in reports),
     ]

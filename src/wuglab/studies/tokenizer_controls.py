@@ -7,9 +7,8 @@ import pandas as pd
 
 from wuglab.report.page import Block, Picture, Table
 from wuglab.studies.bench import Bench, accuracy, experiment, select
-from wuglab.studies.claims import Claim, Outcome, Study
+from wuglab.studies.claims import CLEAR_DIFFERENCE, LEARNED, Claim, Outcome, Study
 from wuglab.studies.figures import controls
-from wuglab.studies.friedman import CLEAR_DIFFERENCE, LEARNED
 
 NAME = "tokenizers"
 BASELINE = "length"
