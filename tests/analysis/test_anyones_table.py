@@ -69,7 +69,7 @@ def test_peoples_trials_are_averaged_and_their_groups_are_series():
         ["child", 70, "quantal"],
         ["adult", 70, "quantal"],
     ]
-    assert any("Not split by condition, latency" in note for note in result.notes)
+    assert any("Not split by sex, condition, trial, latency" in note for note in result.notes)
 
 
 @pytest.mark.parametrize("first", [True, False])
@@ -90,6 +90,11 @@ def test_an_unknown_setting_splits_series_and_an_unknown_outcome_does_not(first)
 def test_a_setting_with_a_missing_row_still_splits_series():
     rows = pd.concat([BARE.assign(model="a"), BARE.assign(model="b", accuracy=0.2)[1:]])
     assert list(wuglab.quantal(rows).table.model) == ["a", "b"]
+
+
+def test_labels_that_differ_only_in_case_are_pointed_out():
+    result = wuglab.quantal(pd.concat(BARE.assign(group=name) for name in ("adults", "Adults")))
+    assert "group has both 'adults' and 'Adults'" in result.notes[0]
 
 
 def test_the_user_can_name_the_columns():

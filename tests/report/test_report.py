@@ -13,6 +13,8 @@ import pytest
 from bs4 import BeautifulSoup
 from made_up_results import RATES, sweep
 
+from wuglab.analysis.comparison import compare
+from wuglab.analysis.confounds import confounds
 from wuglab.api.report import figures, tables, write_report
 from wuglab.report.contents import SweepContents
 from wuglab.report.panels import choose
@@ -159,6 +161,23 @@ def test_people_are_matched_by_group_and_to_luce_choices():
     contents = SweepContents("", results, people=people)
     assert list(tables(contents)["people"]["bayes by Luce choice"]) == [0.3, 0.9]
     assert list(figures(contents)["luce"].axes[0].lines[0].get_ydata()) == [0.3, 0.9]
+
+
+def test_a_step_at_the_majority_is_named_and_raises_no_warning(tmp_path):
+    results = tiny(rates=np.arange(11) * 0.06).query("learner == 'bayes'")
+    results = results.assign(accuracy=(results.exception_rate < 0.5).astype(float))
+    text = text_of(write_report(tmp_path, SweepContents("", results)))
+    assert "away from the threshold. It is halfway down at a rate of 0.51, where the" in text
+    assert "prefers the foil" not in text
+
+
+def test_ties_mixed_devices_and_a_preference_for_the_foil_are_warned_of():
+    results = tiny(seeds=2).query("learner == 'network'")
+    results = results.assign(accuracy=0.1, ties=[0, 40], device=["cpu", "cuda"])
+    ties, mixed, foil = confounds(results, compare(results))
+    assert ties.startswith("network: in 1 of 2 results")
+    assert "device (cpu, cuda)" in mixed
+    assert "down to 0.10 at 100 types" in foil
 
 
 def with_setting(results, name, values):

@@ -83,7 +83,9 @@ def _mixed(rows: pd.DataFrame) -> str:
 def _below_chance(learner: str, comparison: Comparison) -> str:
     means = comparison.means
     means = means[comparison.variants["learner"].to_numpy()[means["variant"]] == learner]
-    below = means[means["accuracy"] < means["chance"] - _FAR_BELOW_CHANCE]
+    # Where exceptions are the majority, preferring their pattern is no surprise.
+    minority = comparison.conditions["exception_rate"].to_numpy()[means["condition"]] < 0.5
+    below = means[minority & (means["accuracy"] < means["chance"] - _FAR_BELOW_CHANCE)]
     if below.empty:
         return ""
     place = comparison.place(below["condition"].iloc[below["accuracy"].argmin()])

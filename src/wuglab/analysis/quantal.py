@@ -19,7 +19,7 @@ COLUMNS = """
     verdict jump ci_low ci_high p p_holm detectable_jump se t df step_advantage
     threshold threshold_rate fall fall_rate fall_low fall_high fall_exceptions
     points left_rates right_rates left_mean right_mean left_value right_value left_slope right_slope
-    curve_midpoint curve_scale curve_start curve_end chance reason
+    curve_midpoint curve_scale curve_start curve_end chance shape reason
 """.split()  # noqa: SIM905
 
 _EVIDENCE = ("step_elsewhere", "smooth_over_step")
@@ -48,7 +48,7 @@ def step_or_slope(series: Series) -> pd.DataFrame:
         p_holm=holm(table["p"].to_numpy()),
         detectable_jump=table["se"] * _detectable_t(table["df"].to_numpy()),
     )
-    table[["verdict", "reason"]] = [judge(row) for row in table.itertuples()]
+    table[["verdict", "shape", "reason"]] = [judge(row) for row in table.itertuples()]
     return table[COLUMNS]
 
 

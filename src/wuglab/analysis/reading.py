@@ -1,6 +1,7 @@
 """Anyone's table of accuracies as series: which columns are settings, and which are not."""
 
 import re
+import unicodedata
 from collections.abc import Sequence
 from typing import Any
 
@@ -30,11 +31,14 @@ _NEVER_SETTINGS = "|".join(
         *_REPLICATES,
         _INITIALISATION,
         r"(exceptions? )?(rate|proportion)|ties|pairs|stems|luce|seconds|device|threads",
-        r"(.* )?(accuracy|loss|rt|time|correct|total|sd|se|response|score|error)",
-        r"age( .*(days|months|years))?|sex|gender|date|notes?|comments?|column \d+",
-        r"(trial|item|word|noun|stimulus)( (id|no|number|order))?|block|order",
+        r"(.* )?(accuracy|correct)|rt|sd|se|date|notes?|comments?|column \d+",
     ]
 )
+_POOLED = (
+    r"age( .*(days|months|years))?|sex|gender|block|order"
+    r"|(trial|item|word|noun|stimulus)( (id|no|number|order))?"
+)
+"""What describes a person or a trial. Only the user can say that it was a setting."""
 
 
 def read_series(
@@ -66,6 +70,7 @@ def read_series(
             values = pd.Series(table.numbers(name, blank=True))
             whole = ((values.dropna() % 1 == 0) & (values.dropna().abs() < 2**53)).all()
             rows[name] = values.astype("Int64") if whole else values
+    notes += [note for name in settings if (note := _lookalikes(name, rows[name]))]
     if not replicate and _matching(names, _INITIALISATION):
         # Initialisations with no seed beside them share their condition's one data set.
         replicate = "exceptions"
@@ -101,6 +106,19 @@ def _measures(table: Table) -> dict[str, Any]:
             cause = message.format(n=types[at], e=exceptions[at], a=accuracy[at])
             raise InputError(f"{table.where(at)}: {cause}")
     return {"types": types.astype(int), "exceptions": exceptions.astype(int), "accuracy": accuracy}
+
+
+def _lookalikes(name: str, column: "pd.Series[Any]") -> str:
+    """A note on two labels that differ only in case or a final stop, and are likely one."""
+    seen: dict[str, str] = {}
+    for label in column.dropna().unique():
+        if isinstance(label, str):
+            twin = seen.setdefault(
+                unicodedata.normalize("NFKC", label).casefold().rstrip("."), label
+            )
+            if twin != label:
+                return f"{name} has both {twin!r} and {label!r}, which make separate series."
+    return ""
 
 
 def _named(table: Table, heading: str) -> str:
@@ -141,15 +159,14 @@ def _find_settings(rows: pd.DataFrame, replicate: str | None, notes: list[str]) 
         values = number_groups(rows, [*settings, name])[0]
         if values.max() == series.max():
             settings += [name] if name in before and rows[name].notna().any() else []
-        elif _is_crossed(rows.assign(series=series, value=values)):
+        elif not _matching([name], _POOLED) and _is_crossed(
+            rows.assign(series=series, value=values)
+        ):
             settings.append(name)
         else:
             pooled.append(name)
     if pooled:
-        notes.append(
-            f"Not split by {', '.join(pooled)}, whose values are not crossed with exceptions. "
-            "To choose the columns yourself, give --by."
-        )
+        notes.append(f"Not split by {', '.join(pooled)}. To choose the columns, give --by.")
     return sorted(settings, key=names.index)
 
 

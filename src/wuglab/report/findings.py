@@ -12,9 +12,13 @@ MAX_LEARNERS = 8
 MAX_GROUPS = 4
 MAX_NEAREST = 3
 _STEPS = {
-    "quantal": "drops in a step at the threshold",
-    "gradual": "falls gradually",
-    "no learning": "is never clearly above chance",
+    "step": "drops in a step at the threshold",
+    "slope": "falls gradually",
+    "step elsewhere": "drops in a step away from the threshold",
+    "unclear": "falls in a way that could be a step or a slope",
+    "ceiling": "stays at ceiling",
+    "no fall": "does not clearly fall",
+    "chance": "is never clearly above chance",
 }
 _TOKENS = {
     "types": "follows types and not repetitions",
@@ -63,13 +67,17 @@ def _shape_sentences(shapes: Shapes, learner: str | None) -> list[str]:
         tokens = tokens[shapes.tokens.keys["learner"].loc[tokens.index] == learner]
     steps = steps[steps["left_rates"] + steps["right_rates"] > 1]
     sentences = []
-    if clauses := _tally(steps["verdict"], _STEPS, "series"):
+    if clauses := _tally(steps["shape"], _STEPS, "series"):
         sentences.append(f"As exceptions increase, accuracy {clauses}.")
     if doubtful := int(((steps["verdict"] == "quantal") & (steps["p_holm"] >= 0.05)).sum()):
         sentences.append(f"After correction across series, {count(doubtful, 'step')} may be noise.")
-    unclear = (steps["verdict"] == "inconclusive") & ~_sparse(steps)
-    if unclear.any():
-        sentences.append(f"Step or slope is undecided in {count(int(unclear.sum()), 'series')}.")
+    halfway = steps["fall_rate"][steps["shape"].isin(["slope", "step elsewhere"])]
+    if len(halfway):
+        limits = steps["threshold_rate"][halfway.index]
+        sentences.append(
+            f"It is halfway down at a rate of {_extent(halfway)}, "
+            f"where the threshold is {_extent(limits)}."
+        )
     if clauses := _tally(tokens["verdict"], _TOKENS, "groups of series"):
         sentences.append(f"With more training, accuracy {clauses}.")
     return sentences
@@ -89,13 +97,13 @@ def _tally(verdicts: "pd.Series[str]", phrases: dict[str, str], noun: str) -> st
     return ", and ".join(filter(None, [", ".join(clauses[:-1]), *clauses[-1:]]))
 
 
-def _sparse(steps: pd.DataFrame) -> "pd.Series[bool]":
-    return steps[["left_rates", "right_rates"]].min(axis=1) < LEAST_RATES
+def _extent(values: "pd.Series[float]") -> str:
+    return " to ".join(dict.fromkeys(f"{value:.2f}" for value in (values.min(), values.max())))
 
 
 def _too_sparse(shapes: Shapes) -> list[Finding]:
     steps = shapes.steps[shapes.steps["left_rates"] + shapes.steps["right_rates"] > 1]
-    if not (sparse := int((_sparse(steps) & (steps["verdict"] == "inconclusive")).sum())):
+    if not (sparse := int((steps["shape"] == "too few rates").sum())):
         return []
     text = (
         f"could not be tested in {sparse:,} of {count(len(steps), 'series')}. That takes "

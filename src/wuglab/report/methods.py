@@ -30,7 +30,7 @@ def methods(contents: SweepContents) -> list[Block]:
     return blocks
 
 
-def _values(column: "pd.Series[float]") -> str:
+def _values(column: "pd.Series[float]", word: str = "and") -> str:
     """A column's distinct values in words, or their range if they are many."""
     distinct = column.dropna().drop_duplicates()
     numeric = column.dtype.kind in "iuf"
@@ -38,7 +38,7 @@ def _values(column: "pd.Series[float]") -> str:
     if len(values) > _MAX_LISTED:
         extent = f"{values[0]} to {values[-1]}" if numeric else f"{values[0]}, {values[1]}, …"
         return f"{extent} ({len(values):,} values)"
-    return " and ".join(filter(None, [", ".join(values[:-1]), *values[-1:]]))
+    return f" {word} ".join(filter(None, [", ".join(values[:-1]), *values[-1:]]))
 
 
 def _design(results: pd.DataFrame) -> list[str]:
@@ -52,8 +52,8 @@ def _design(results: pd.DataFrame) -> list[str]:
     exceptions = f"exception rates of {_values(rates)}" if rates.any() else "no exceptions"
     sentences = [
         f"We trained {_values(results['learner'])} on sets of {_values(results['types'])} "
-        f"distinct types, with {exceptions}. Repetitions of each set were "
-        f"{_values(results['repetitions'])}.",
+        f"distinct types, with {exceptions}. The number of repetitions was "
+        f"{_values(results['repetitions'], 'or')}.",
         f"Other settings were {'; '.join(swept)}." if swept else "",
         f"A condition had {count(seeds.nunique(), 'data set')} "
         f"(seed{'s' * (seeds.nunique() > 1)} {_values(seeds)}), the same for every learner.",

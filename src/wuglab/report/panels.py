@@ -49,7 +49,7 @@ def left_out(shown: int, total: int, what: str) -> str:
 def accuracy_axis(axes: Axes, lowest: float, chance: float, highest: float = 1) -> None:
     """Run the y axis from below chance, or below the lowest value, to 1, and mark chance."""
     axes.set_ylim(min(lowest, chance) - 0.06, max(highest, 1) + 0.03)
-    axes.yaxis.set_major_locator(MaxNLocator(7, steps=[1, 2]))
+    axes.yaxis.set_major_locator(MaxNLocator(8, steps=[1, 2]))
     if chance:
         axes.axhline(chance, color=FAINT, linewidth=0.5, zorder=0)
 

@@ -43,17 +43,14 @@ def regression_panels(
         legend_lines=-(-len(_LEGEND) // columns),
     )
     points = series.points[series.points["series"].isin(chosen)]
+    jumps = steps.loc[chosen, ["left_value", "right_value"]].to_numpy().clip(-0.5, 1.5)
+    heights = np.append(points["accuracy"], jumps)
     handles: dict[str, Any] = {}
     for panel, number, title in zip(axes, chosen, titles, strict=True):
         row = steps.loc[number]
         own = points[points["series"] == number]
         handles |= _draw_series(panel, own, row)
-        panels.accuracy_axis(
-            panel,
-            points["accuracy"].min() - 0.03,
-            steps["chance"][number],
-            points["accuracy"].max(),
-        )
+        panels.accuracy_axis(panel, heights.min() - 0.03, series.chance[number], heights.max())
         panels.number_axis(panel, own["rate"], log=False)
         panel.set_title(title, pad=16)
         _subtitle(panel, str(row.verdict), _jump(row))

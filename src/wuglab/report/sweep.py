@@ -101,7 +101,10 @@ def _learners(comparison: Comparison, people: pd.DataFrame) -> list[Block]:
     elif len(spread) < len(conditions):
         caption = f"Accuracy in the first {len(spread)} conditions"
     table = Table(
-        beside(conditions[names], wide), caption, file="conditions.csv", shares=list(wide)
+        beside(conditions[names], wide),
+        caption,
+        file="conditions.csv",
+        shares=wide.columns.tolist(),
     )
     return [side_by_side(comparison, people), table]
 
