@@ -57,7 +57,7 @@ def intended(language: Language) -> Claim[Evidence]:
         answers = predictions.groupby("alpha")["correct"].agg(["sum", "size"]).min()
         obtained = (
             f"clusters of {' or '.join(sorted(found))}; "
-            f"at least {answers['sum']} of {answers['size']} new nouns as intended"
+            f"{answers['sum']} of {answers['size']} new nouns as intended, at the worst alpha"
         )
         return Outcome(obtained, found == {expected} and answers["sum"] == answers["size"])
 

@@ -71,7 +71,9 @@ def gather(bench: Bench) -> Evidence:
 
 def counts(evidence: Evidence, name: str) -> pd.DataFrame:
     """The verbs under each of Table 3's rules, a column for each seed."""
-    own = _of_list(evidence.rules, name).pivot_table("count", "rule", "seed", "sum")
+    # The last sound of "watch" is tʃ in Hayes's list, and one symbol in wuglab's.
+    rules = _of_list(evidence.rules, name).replace({"rule": {"+t / ___ʧ": "+t / ___ʃ"}})
+    own = rules.pivot_table("count", "rule", "seed", "sum")
     return own.reindex(list(TABLE_3)).fillna(0)
 
 
@@ -83,9 +85,9 @@ def _of_list(table: pd.DataFrame, name: str) -> pd.DataFrame:
 
 def _accuracy(evidence: Evidence, name: str) -> str:
     scores = _of_list(evidence.scores, name)
+    right = " to ".join(f"{n:,}" for n in scores["right"].agg(["min", "max"]).unique())
     return (
-        f"{scores['accuracy'].mean():.1%} ({scores['right'].min():,} to {scores['right'].max():,} "
-        f"of {scores['of'].max():,}, over {len(scores)} seeds)"
+        f"{scores['accuracy'].mean():.1%} ({right} of {scores['of'].max():,}; {len(scores)} seeds)"
     )
 
 
@@ -147,6 +149,8 @@ STUDY = Study(
         "The paper gives neither its prior over rules nor how it chooses among rules that fit a "
         "new verb. A fixed cost for each rule, and letting the narrowest schema win, were chosen "
         "to match its results, so the claims are marked calibrated.",
+        "Besides the unrestricted +d of 63 verbs, Table 3 has a +d of 12, such as show, whose "
+        "schema it does not give. That row is not tested.",
     ],
     gather,
     [
