@@ -22,6 +22,8 @@ COPY, DELETE, INSERT = range(3)
 _ROUNDS = 4
 _NEAR_END = 4
 _SMOOTHING = 3.0
+_RESUME = 1.5
+"""Nats charged for copying again after an edit, so that chance matches do not split an affix."""
 # Rows are the previous step and columns the next. Within an edit, deletions come first.
 _FIRST_GUESS = np.array([[0.8, 0.1, 0.1], [0.2, 0.4, 0.4], [0.4, 0.0, 0.6]])
 
@@ -54,6 +56,7 @@ def align(pairs: Sequence[tuple[Symbols, Symbols]]) -> list[list[Span]]:
     for _ in range(_ROUNDS):
         with np.errstate(divide="ignore"):
             costs = -np.log(step_odds), -np.log(insert_odds)
+        costs[0][to_end > 0, 1:, COPY] += _RESUME
         steps, source = _best_paths(stems, stem_starts, forms, form_starts, *costs)
         step_odds = _smooth(steps, context, _smooth(steps, place, _FIRST_GUESS))
         inserted = source < 0
@@ -63,7 +66,7 @@ def align(pairs: Sequence[tuple[Symbols, Symbols]]) -> list[list[Span]]:
 
     sources, starts = source.tolist(), form_starts.tolist()
     return [
-        _spans(len(stem), form, sources[start : start + len(form)])
+        _spans(stem, form, sources[start : start + len(form)])
         for (stem, form), start in zip(pairs, starts, strict=False)
     ]
 
@@ -78,8 +81,9 @@ def _pack(words: Sequence[Symbols], codes: dict[str, int]) -> tuple[Ints, Ints]:
 
 
 def _totals(values: NDArray[np.generic], groups: Ints) -> Floats:
-    """At each index, the sum of the values in its group."""
-    return np.asarray(np.bincount(groups, values.astype(np.float64))[groups], np.float64)
+    """At each index, the sum of the other values in its group: no word vouches for itself."""
+    own = values.astype(np.float64)
+    return np.asarray(np.bincount(groups, own)[groups] - own)
 
 
 def _smooth(steps: Floats, groups: Ints, prior: Floats) -> Floats:
@@ -89,10 +93,14 @@ def _smooth(steps: Floats, groups: Ints, prior: Floats) -> Floats:
     return np.asarray(counts / counts.sum(axis=2, keepdims=True))
 
 
-def _spans(stem_length: int, form: Symbols, sources: list[int]) -> list[Span]:
+def _spans(stem: Symbols, form: Symbols, sources: list[int]) -> list[Span]:
+    if len(form) > len(stem) and form[: len(stem)] == stem:
+        return [Span(len(stem), len(stem), form[len(stem) :])]
+    if len(form) > len(stem) and form[len(form) - len(stem) :] == stem:
+        return [Span(0, 0, form[: len(form) - len(stem)])]
     spans = []
     read = written = 0
-    for position, source in enumerate([*sources, stem_length]):
+    for position, source in enumerate([*sources, len(stem)]):
         if source >= 0:
             if source > read or position > written:
                 spans.append(Span(read, source, form[written:position]))

@@ -1,0 +1,105 @@
+"""`wuglab inflect`."""
+
+from pathlib import Path
+from typing import Annotated, Any, Literal
+
+from typer import Argument, Option
+
+from wuglab.cli.output import JsonFlag, note, print_json, print_table
+
+_SHOWN = 25
+
+
+def command(
+    train: Annotated[Path, Argument(help="A word list: stem, form and perhaps tag.")],
+    test: Annotated[
+        Path | None, Option(metavar="FILE", help="Stems to inflect, with or without forms.")
+    ] = None,
+    learner: Annotated[
+        str, Option(metavar="NAME", help="bayes, frank2008, tolerance, or file.py:Class.")
+    ] = "bayes",
+    segments: Annotated[
+        Literal["spelling", "ipa", "spaces"], Option(help="How words are cut into segments.")
+    ] = "spelling",
+    features: Annotated[
+        Path | None, Option(metavar="CHART", help="Your own segments and their features.")
+    ] = None,
+    frequency: Annotated[
+        str | None, Option(metavar="COLUMN", help="Token counts, by heading or column number.")
+    ] = None,
+    first: Annotated[
+        int | None, Option(metavar="N", help="Train on the N most frequent, or first, types.")
+    ] = None,
+    rating: Annotated[
+        str | None, Option(metavar="COLUMN", help="People's ratings of the test forms.")
+    ] = None,
+    classes: Annotated[
+        str | None,
+        Option(
+            "--class", metavar="COLUMN", help="Also correlate within this test column's classes."
+        ),
+    ] = None,
+    forms: Annotated[int, Option(metavar="N", help="Ranked forms to keep for each stem.")] = 5,
+    alpha: Annotated[float | None, Option(help="The Bayesian learners' concentration.")] = None,
+    seed: Annotated[int, Option(help="The same seed gives the same rules.")] = 0,
+    every: Annotated[bool, Option("--all", help="Print every rule and prediction.")] = False,
+    out: Annotated[Path | None, Option(help="A folder for CSV tables and a report.")] = None,
+    json: JsonFlag = False,
+) -> None:
+    """Learn rules from a word list, and inflect new stems."""
+    from wuglab.api.inflect import inflect
+
+    settings: dict[str, Any] = {} if alpha is None else {"alpha": alpha}
+    result = inflect(
+        train,
+        test,
+        learner=learner,
+        segments=segments,
+        features=features,
+        frequency=frequency,
+        rating=rating,
+        classes=classes,
+        first=first,
+        forms=forms,
+        seed=seed,
+        **settings,
+    )
+    for line in result.notes:
+        note(line)
+    if out:
+        note(f"Wrote {result.save(out)}")
+    elif result.correlation_records:
+        note("Add --out FOLDER for a plot of the ratings.")
+    if json:
+        print_json(
+            {
+                "rules": result.rule_records,
+                "accuracy": result.accuracy,
+                "predictions": result.prediction_records,
+                "correlation": result.correlation,
+                "correlations": result.correlation_records,
+                "notes": result.notes,
+            }
+        )
+        return
+    rules = [rule | {"examples": ", ".join(rule["examples"])} for rule in result.rule_records]
+    _print(rules, ["count", "scope", "rule", "examples"], every)
+    predictions = [row | {"others": _others(row["forms"])} for row in result.prediction_records]
+    _print(predictions, ["stem", "tag", "form", "given", "score", "rule", "others"], every)
+    _print(result.correlation_records, ["class", "n", "r", "ci_low", "ci_high", "p"], every)
+    print(result.summary())
+
+
+def _others(forms: list[dict[str, Any]]) -> str:
+    return ", ".join(f"{form['form']} {form['score']:.2f}" for form in forms[1:3])
+
+
+def _print(records: list[dict[str, Any]], columns: list[str], every: bool) -> None:
+    """The first records, in those of the columns that hold anything."""
+    if not records:
+        return
+    shown = records if every else records[:_SHOWN]
+    names = [name for name in columns if any(row.get(name) not in (None, "") for row in shown)]
+    print_table(names, ([row.get(name) for name in names] for row in shown))
+    rest = len(records) - len(shown)
+    print(f"and {rest:,} more (--all, or --out FOLDER)\n" if rest else "")

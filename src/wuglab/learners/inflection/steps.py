@@ -1,0 +1,406 @@
+"""The compiled loops of the composer: a log-linear choice of each copy, deletion and insertion.
+
+Symbols are integers, and 0 closes every word. A step is COPY, DELETE or the insertion of symbol
+s, which is numbered s + 1. Copying the closing 0 ends the form.
+"""
+
+from typing import Any, NamedTuple
+
+import numpy as np
+from numba import njit
+from numpy.typing import NDArray
+
+Array = NDArray[Any]
+
+COPY, DELETE = 0, 1
+SPACE = 1
+"""The symbol for a space, at which distances to the end of a word start again."""
+
+# What a step can depend on. The first group changes with each step, the second follows from the
+# place in the stem, and the third is fixed for the word. Strings are held as hashes.
+FACTS = (
+    *("at", "last", "out1", "out2", "out3", "out4", "frame1", "frame2", "frame3"),
+    *("out_vowel", "out_vowel2", "out_vowel3"),
+    *("old", "new", "new_frame", "new_length", "edits", "echo", "dropped"),
+    *("in1", "in2", "in3", "back1", "kind1", "kind2", "rest", "rest_shape", "to_go", "done"),
+    *("vowels_to_go", "vowels_done", "in_vowel", "echoing", "rest_pattern"),
+    *("tag", "stem", "shape", "end1", "end2", "end3", "end_vowel", "start1", "start2", "start3"),
+    "length",
+)
+(
+    AT, LAST, OUT1, OUT2, OUT3, OUT4, FRAME1, FRAME2, FRAME3,
+    OUT_VOWEL, OUT_VOWEL2, OUT_VOWEL3,
+    OLD, NEW, NEW_FRAME, NEW_LENGTH, EDITS, ECHO, DROPPED,
+    IN1, IN2, IN3, BACK1, KIND1, KIND2, REST, REST_SHAPE, TO_GO, DONE,
+    VOWELS_TO_GO, VOWELS_DONE, IN_VOWEL, ECHOING, REST_PATTERN,
+    TAG, STEM, SHAPE, END1, END2, END3, END_VOWEL, START1, START2, START3, LENGTH,
+) = range(len(FACTS))  # fmt: skip
+N_FACTS = len(FACTS)
+
+BAGS = ("features", "feature_pairs", "out_classes", "vowel_classes", "out_vowels")
+FEATURES, FEATURE_PAIRS, OUT_CLASSES, VOWEL_CLASSES, OUT_VOWELS = range(len(BAGS))
+"""Sets that a template can be crossed with: it then makes one cue for each member."""
+
+# Insertions share weights through these labels, which are numbered after the steps' own.
+VOWEL, CONSONANT, SAME_AS_LAST, SAME_AS_NEXT, SAME_VOWEL, FROM_STEM = range(6)
+N_SHARED = 6
+
+WEIGHT = np.dtype([("label", np.int32), ("next", np.int32), ("value", np.float32)])
+_MAX_CUES = 1024
+_SURE = 0.99
+_NOTABLE = 0.1
+
+
+class Grammar(NamedTuple):
+    """Templates, and the weights of the cues that they have made."""
+
+    templates: Array
+    """(templates, any width): a bag's number or -1, then facts, then -1s."""
+    rates: Array
+    """What each template's weights are multiplied by, which sets the width of their prior."""
+    is_vowel: Array
+    classes: Array
+    """(symbols, any width): the natural classes of each symbol, then 0s."""
+    slots: Array
+    """(a power of 2, 2): a hash table from a cue to the first of its linked weights."""
+    weights: Array
+    used: Array
+    """How many slots and weights are taken."""
+
+
+class Words(NamedTuple):
+    """Stems end to end, and for each one its tag and, if known, a sequence of steps or symbols."""
+
+    stems: Array
+    stem_starts: Array
+    tags: Array
+    """(words, any width): the whole tag, then its features, then 0s."""
+    targets: Array
+    target_starts: Array
+
+
+_inlined: Any = njit(cache=True, _nrt=False, error_model="numpy", forceinline=True)
+_helper: Any = njit(cache=True, _nrt=False, error_model="numpy")
+_entry: Any = njit(cache=True, error_model="numpy")
+
+
+@_inlined
+def _mix(seed: int, value: int) -> int:
+    product = (seed + value + 1) * 0x2545F4914F6CDD1D
+    return product ^ ((product >> 29) & 0x7FFFFFFFF)
+
+
+@_inlined
+def _is_vowel(grammar: Grammar, symbol: int) -> bool:
+    return bool(grammar.is_vowel[symbol])
+
+
+@_helper
+def _begin(grammar: Grammar, stem: Array, tag: int, facts: Array) -> None:
+    for fact in range(N_FACTS):
+        facts[fact] = 0
+    facts[TAG] = tag
+    facts[LENGTH] = length = len(stem) - 1
+    for i in range(length):
+        symbol = stem[i]
+        facts[STEM] = _mix(facts[STEM], symbol)
+        facts[SHAPE] = _mix(facts[SHAPE], symbol if _is_vowel(grammar, symbol) else 0)
+        if _is_vowel(grammar, symbol):
+            facts[END_VOWEL] = symbol
+        for n in range(i, 3):
+            facts[START1 + n] = _mix(facts[START1 + n], symbol)
+        for n in range(length - 1 - i, 3):
+            facts[END1 + n] = _mix(facts[END1 + n], symbol)
+    _look(grammar, stem, facts)
+
+
+@_helper
+def _look(grammar: Grammar, stem: Array, facts: Array) -> None:
+    """Update what follows from the place in the stem."""
+    at, end = facts[AT], len(stem) - 1
+    for n in range(3):
+        facts[IN1 + n] = stem[min(at + n, end)]
+    for n in range(2):
+        symbol = facts[IN1 + n]
+        facts[KIND1 + n] = symbol if symbol <= SPACE else 2 + _is_vowel(grammar, symbol)
+    facts[BACK1] = stem[at - 1] if at else 0
+    rest = shape = pattern = vowels = next_vowel = 0
+    i = at
+    while stem[i] > SPACE:
+        vowel = _is_vowel(grammar, stem[i])
+        rest, shape = _mix(rest, stem[i]), _mix(shape, int(vowel))
+        pattern = _mix(pattern, stem[i] * vowel)
+        if vowel:
+            next_vowel = next_vowel or stem[i]
+            vowels += not _is_vowel(grammar, stem[i + 1])
+        i += 1
+    facts[REST] = _mix(rest, stem[i]) if i - at <= 5 else stem[at]
+    facts[REST_SHAPE] = _mix(shape, stem[i]) if i - at <= 5 else 0
+    facts[REST_PATTERN] = pattern if i - at <= 7 else 0
+    facts[TO_GO] = 2 * min(i - at, 5) + stem[i]
+    facts[VOWELS_TO_GO] = 2 * min(vowels, 3) + stem[i]
+    facts[IN_VOWEL] = next_vowel
+    facts[DONE] = min(at, 4)
+    facts[ECHOING] = facts[DROPPED] and 1 + (facts[ECHO] >= facts[DROPPED])
+
+
+@_helper
+def _take(grammar: Grammar, stem: Array, facts: Array, step: int) -> None:
+    symbol = stem[facts[AT]] if step <= DELETE else step - 1
+    frame = -1 if _is_vowel(grammar, symbol) else symbol
+    if step == COPY:
+        if facts[OLD] or facts[NEW]:
+            facts[EDITS] = _mix(_mix(facts[EDITS], facts[OLD]), facts[NEW])
+        facts[OLD] = facts[NEW] = facts[NEW_FRAME] = facts[NEW_LENGTH] = facts[ECHO] = 0
+    elif step == DELETE:
+        facts[OLD] = _mix(facts[OLD], symbol)
+        facts[DROPPED] += facts[DROPPED] == facts[AT]
+    else:
+        facts[NEW] = _mix(facts[NEW], symbol)
+        facts[NEW_FRAME] = _mix(facts[NEW_FRAME], frame)
+        facts[NEW_LENGTH] += 1
+        facts[ECHO] = facts[ECHO] + 1 if symbol == stem[facts[ECHO]] else 0
+    if step != DELETE:
+        if frame < 0 and facts[FRAME1] >= 0:
+            facts[VOWELS_DONE] = min(facts[VOWELS_DONE] + 1, 3)
+        for n in range(3, 0, -1):
+            facts[OUT1 + n] = facts[OUT1 + n - 1]
+        for n in range(2, 0, -1):
+            facts[FRAME1 + n] = facts[FRAME1 + n - 1]
+        facts[OUT1], facts[FRAME1] = symbol, frame
+        if frame < 0 and symbol != facts[OUT_VOWEL]:
+            if symbol != facts[OUT_VOWEL2]:
+                facts[OUT_VOWEL3] = facts[OUT_VOWEL2]
+            facts[OUT_VOWEL2], facts[OUT_VOWEL] = facts[OUT_VOWEL], symbol
+        elif symbol == SPACE:
+            facts[OUT_VOWEL2] = facts[OUT_VOWEL3] = facts[VOWELS_DONE] = 0
+    facts[LAST] = min(step, 2) + 1
+    facts[AT] = min(facts[AT] + (step <= DELETE), len(stem) - 1)
+    _look(grammar, stem, facts)
+
+
+@_helper
+def _cues(grammar: Grammar, facts: Array, tag: Array, cues: Array) -> int:
+    """Fill in the cues that hold, each a hash over a byte for its template. Returns how many."""
+    count = 0
+    for number in range(len(grammar.templates)):
+        template = grammar.templates[number]
+        cue = _mix(number, 0)
+        for fact in template[1:]:
+            if fact >= 0:
+                cue = _mix(cue, facts[fact])
+        bag = template[0]
+        if bag < 0:
+            cues[count] = cue << 8 | number + 1
+            count += 1
+            continue
+        members = tag[1:]
+        if bag == OUT_VOWELS:
+            members = facts[OUT_VOWEL : OUT_VOWEL3 + 1]
+        elif bag >= OUT_CLASSES:
+            members = grammar.classes[facts[OUT1 if bag == OUT_CLASSES else OUT_VOWEL]]
+        for n, member in enumerate(members):
+            for other in members[:n] if bag == FEATURE_PAIRS else members[n : n + 1]:
+                if member and other and count < _MAX_CUES - len(grammar.templates):
+                    cues[count] = (
+                        _mix(_mix(cue, min(member, other)), max(member, other)) << 8 | number + 1
+                    )
+                    count += 1
+    return count
+
+
+@_inlined
+def _slot(slots: Array, cue: int) -> int:
+    slot = (cue >> 8) & (len(slots) - 1)
+    while slots[slot, 0] != cue and slots[slot, 0] != 0:
+        slot = (slot + 1) & (len(slots) - 1)
+    return slot
+
+
+@_helper
+def _odds(
+    grammar: Grammar, stem: Array, facts: Array, cues: Array, scale: float, odds: Array
+) -> None:
+    """Fill in the probability of each step."""
+    for label in range(len(odds)):
+        odds[label] = 0.0
+    for cue in cues:
+        entry, rate = grammar.slots[_slot(grammar.slots, cue), 1], grammar.rates[(cue & 255) - 1]
+        while entry:
+            weight = grammar.weights[entry]
+            odds[weight.label] += rate * weight.value
+            entry = weight.next
+    steps = len(odds) - N_SHARED
+    for label, symbol in _ties(stem, facts):
+        if 0 < symbol < steps - 1:
+            odds[symbol + 1] += odds[steps + label]
+    for step in range(2, steps):
+        odds[step] += odds[steps + (VOWEL if _is_vowel(grammar, step - 1) else CONSONANT)]
+    if facts[IN1] == 0 or facts[NEW_LENGTH]:
+        odds[DELETE] = -np.inf
+    top, total = odds[COPY], 0.0
+    for step in range(steps):
+        top = max(top, odds[step])
+    for step in range(steps):
+        odds[step] = np.exp(np.float32(scale * (odds[step] - top)))
+        total += odds[step]
+    for step in range(steps):
+        odds[step] /= total
+
+
+@_inlined
+def _ties(stem: Array, facts: Array) -> tuple[tuple[int, int], ...]:
+    return (
+        (SAME_AS_LAST, facts[OUT1]),
+        (SAME_AS_NEXT, facts[IN1]),
+        (SAME_VOWEL, facts[OUT_VOWEL]),
+        (FROM_STEM, stem[facts[ECHO]]),
+    )
+
+
+@_helper
+def _update(
+    grammar: Grammar, cues: Array, errors: Array, pace: float, notable: Array, merit: Array
+) -> None:
+    """A gradient step. A cue gains a weight for a label only once it has mispredicted it."""
+    slots, weights, used = grammar.slots, grammar.weights, grammar.used
+    for cue in cues:
+        slot, rate = _slot(slots, cue), pace
+        entry, present, harm = slots[slot, 1], 0, 0.0
+        while entry:
+            weight = weights[entry]
+            harm += weight.value * errors[weight.label]
+            weight.value -= rate * errors[weight.label]
+            for n in range(len(notable)):
+                present |= (notable[n] == weight.label) << n
+            entry = weight.next
+        merit[(cue & 255) - 1] -= harm
+        for n in range(len(notable)):
+            has_room = used[1] + 1 < len(weights) and (slots[slot, 0] or used[0] < 0.8 * len(slots))
+            if has_room and not present >> n & 1:
+                used[0] += slots[slot, 0] == 0
+                used[1] += 1
+                weight = weights[used[1]]
+                weight.label, weight.next = notable[n], slots[slot, 1]
+                weight.value = -rate * errors[notable[n]]
+                slots[slot, 0], slots[slot, 1] = cue, used[1]
+
+
+@_entry
+def train(
+    grammar: Grammar,
+    words: Words,
+    order: Array,
+    symbols: int,
+    rate: float,
+    dropout: float,
+    adapt: float,
+) -> None:
+    """Stochastic gradient ascent on the likelihood of the words' steps, with cues dropped."""
+    facts, cues = np.empty(N_FACTS, np.int64), np.empty(_MAX_CUES, np.int64)
+    steps = symbols + 1
+    errors, notable = np.empty(steps + N_SHARED), np.empty(steps + N_SHARED, np.int64)
+    merit, spread = np.zeros(len(grammar.rates)), np.full(len(grammar.rates), 1e-3)
+    for visit, word in enumerate(order):
+        stem = words.stems[words.stem_starts[word] : words.stem_starts[word + 1]]
+        _begin(grammar, stem, words.tags[word, 0], facts)
+        for step in words.targets[words.target_starts[word] : words.target_starts[word + 1]]:
+            kept = 0
+            for n in range(_cues(grammar, facts, words.tags[word], cues)):
+                cues[kept] = cues[n]
+                kept += _mix(cues[n], visit) & 1023 >= 1024 * dropout
+            _odds(grammar, stem, facts, cues[:kept], 1.0, errors)
+            if errors[step] < _SURE:
+                errors[step] -= 1.0
+                for label in range(N_SHARED):
+                    errors[steps + label] = 0.0
+                for other in range(2, steps):
+                    kind = VOWEL if _is_vowel(grammar, other - 1) else CONSONANT
+                    errors[steps + kind] += errors[other]
+                for label, symbol in _ties(stem, facts):
+                    if 0 < symbol < symbols:
+                        errors[steps + label] = errors[symbol + 1]
+                count = 0
+                for label in range(len(errors)):
+                    notable[count] = label
+                    count += abs(errors[label]) > _NOTABLE
+                pace = rate if adapt else rate * (1.0 - visit / len(order))
+                _update(grammar, cues[:kept], errors, pace, notable[:count], merit)
+            _take(grammar, stem, facts, step)
+        for template in range(len(merit) if adapt else 0):
+            spread[template] += merit[template] ** 2
+            grammar.rates[template] *= np.exp(adapt * merit[template] / np.sqrt(spread[template]))
+            merit[template] = 0.0
+
+
+@_entry
+def search(
+    grammar: Grammar, words: Words, symbols: int, scale: float, width: int, floor: float, room: int
+) -> tuple[Array, Array]:
+    """Beam search for each word's likeliest forms or, given a target, for its ways to that form.
+
+    Returns (words, width) probabilities and (words, width, room) symbols, closed by 0s. A path is
+    dropped when it is `floor` times as likely as the best, or less.
+    """
+    found = np.zeros((len(words.tags), width))
+    forms = np.zeros((len(words.tags), width, room), np.int32)
+    cues, odds = np.empty(_MAX_CUES, np.int64), np.empty(symbols + 1 + N_SHARED)
+    # A path is a row: its facts, the length of its form, and the form.
+    paths = np.zeros((2, width, N_FACTS + 1 + room), np.int64)
+    chances, moves = np.zeros((2, width)), np.zeros((width, 2), np.int64)
+    for word in range(len(words.tags)):
+        stem = words.stems[words.stem_starts[word] : words.stem_starts[word + 1]]
+        target = words.targets[words.target_starts[word] : words.target_starts[word + 1]]
+        _begin(grammar, stem, words.tags[word, 0], paths[0, 0])
+        paths[0, 0, N_FACTS], chances[0, 0] = 0, 1.0
+        now, alive = 0, 1
+        while alive:
+            for rank in range(width):
+                chances[1 - now, rank] = 0.0
+            for path in range(alive):
+                facts = paths[now, path]
+                length = facts[N_FACTS]
+                count = _cues(grammar, facts, words.tags[word], cues)
+                _odds(grammar, stem, facts, cues[:count], scale, odds)
+                for step in range(symbols + 1):
+                    symbol = facts[IN1] if step == COPY else step - 1
+                    if step != DELETE and len(target) and symbol != target[length]:
+                        continue
+                    chance = chances[now, path] * odds[step]
+                    if step == COPY and symbol == 0:
+                        rank = _make_room(found[word], forms[word], chance)
+                        for i in range(room if rank < width else 0):
+                            forms[word, rank, i] = facts[N_FACTS + 1 + i] if i < length else 0
+                    elif step == DELETE or length < room - 1:
+                        rank = _make_room(chances[1 - now], moves, chance)
+                        if rank < width:
+                            moves[rank, 0], moves[rank, 1] = path, step
+            now, alive = 1 - now, 0
+            while alive < width and chances[now, alive] > floor * max(
+                chances[now, 0], found[word, 0]
+            ):
+                facts, step = paths[now, alive], moves[alive, 1]
+                parent = paths[1 - now, moves[alive, 0]]
+                for i in range(N_FACTS + 1 + parent[N_FACTS]):
+                    facts[i] = parent[i]
+                _take(grammar, stem, facts, step)
+                if step != DELETE:
+                    facts[N_FACTS + 1 + facts[N_FACTS]] = facts[OUT1]
+                    facts[N_FACTS] += 1
+                alive += 1
+    return found, forms
+
+
+@_inlined
+def _make_room(chances: Array, rows: Array, chance: float) -> int:
+    """Insert a chance into a descending list, moving the rows below it. Returns its rank."""
+    rank = len(chances)
+    while rank and chance > chances[rank - 1]:
+        rank -= 1
+        if rank + 1 < len(chances):
+            chances[rank + 1] = chances[rank]
+            for i in range(rows.shape[1]):
+                rows[rank + 1, i] = rows[rank, i]
+    if rank < len(chances):
+        chances[rank] = chance
+    return rank
