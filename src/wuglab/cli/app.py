@@ -1,6 +1,7 @@
 """The `wuglab` command."""
 
 import importlib
+import io
 import pkgutil
 import sys
 
@@ -38,6 +39,10 @@ for module in pkgutil.iter_modules(commands.__path__):
 
 def main() -> None:
     """Run a command. A user's mistake ends in one message and status 2."""
+    # Redirected output on Windows, or in the C locale, could not hold IPA otherwise.
+    for stream in (sys.stdout, sys.stderr):
+        if isinstance(stream, io.TextIOWrapper):
+            stream.reconfigure(encoding="utf-8", errors="backslashreplace")
     try:
         app()
     except (InputError, OSError) as error:
