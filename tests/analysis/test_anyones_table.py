@@ -57,6 +57,7 @@ def test_peoples_trials_are_averaged_and_their_groups_are_series():
             "types": 9,
             "exceptions": exceptions,
             "latency": rng.normal(900, 50),
+            "hesitated": rng.random() < 0.3,
             "accuracy": int(rng.random() < (0.95 if exceptions <= 4 else 0.2)),
         }
         for group in ("child", "adult")
@@ -69,7 +70,9 @@ def test_peoples_trials_are_averaged_and_their_groups_are_series():
         ["child", 70, "quantal"],
         ["adult", 70, "quantal"],
     ]
-    assert any("Not split by sex, condition, trial, latency" in note for note in result.notes)
+    assert any(
+        "Not split by sex, condition, trial, latency, hesitated" in note for note in result.notes
+    )
 
 
 @pytest.mark.parametrize("first", [True, False])

@@ -167,7 +167,7 @@ def test_a_step_at_the_majority_is_named_and_raises_no_warning(tmp_path):
     results = tiny(rates=np.arange(11) * 0.06).query("learner == 'bayes'")
     results = results.assign(accuracy=(results.exception_rate < 0.5).astype(float))
     text = text_of(write_report(tmp_path, SweepContents("", results)))
-    assert "away from the threshold. It is halfway down at a rate of 0.51, where the" in text
+    assert "away from the threshold. The drop lies near a rate of 0.51, where the" in text
     assert "prefers the foil" not in text
 
 

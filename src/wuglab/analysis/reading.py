@@ -153,6 +153,9 @@ def _find_settings(rows: pd.DataFrame, replicate: str | None, notes: list[str]) 
         if not rows.duplicated(before).any():
             return settings
     known = {*settings, replicate, "exceptions", *_matching(names, _NEVER_SETTINGS)}
+    measures = rows[["exceptions", "accuracy"]].assign(
+        person=rows[replicate] if replicate else rows.index
+    )
     pooled = []
     for name in (name for name in names if name not in known):
         series = number_groups(rows, settings)[0]
@@ -160,7 +163,7 @@ def _find_settings(rows: pd.DataFrame, replicate: str | None, notes: list[str]) 
         if values.max() == series.max():
             settings += [name] if name in before and rows[name].notna().any() else []
         elif not _matching([name], _POOLED) and _is_crossed(
-            rows.assign(series=series, value=values)
+            measures.assign(series=series, value=values)
         ):
             settings.append(name)
         else:
@@ -183,5 +186,9 @@ def _is_crossed(rows: pd.DataFrame) -> bool:
         return False
     if min(filled, cells.value_counts(normalize=True).max()) >= 0.9:
         return True
+    within_people = rows.groupby(["series", "exceptions", "person"])["value"].nunique().max() > 1
+    if within_people and rows["accuracy"].isin([0, 1]).all():
+        # Rows are single answers, and this is something else that people said or did.
+        return False
     spans = rows.groupby(["series", "value"])["accuracy"].agg(["min", "max"]).sort_values("min")
     return bool((spans["min"] <= spans.groupby("series")["max"].shift()).any())

@@ -18,7 +18,7 @@ _STEPS = {
     "unclear": "falls in a way that could be a step or a slope",
     "ceiling": "stays at ceiling",
     "no fall": "does not clearly fall",
-    "chance": "is never clearly above chance",
+    "chance": "is not clearly above chance",
 }
 _TOKENS = {
     "types": "follows types and not repetitions",
@@ -71,11 +71,11 @@ def _shape_sentences(shapes: Shapes, learner: str | None) -> list[str]:
         sentences.append(f"As exceptions increase, accuracy {clauses}.")
     if doubtful := int(((steps["verdict"] == "quantal") & (steps["p_holm"] >= 0.05)).sum()):
         sentences.append(f"After correction across series, {count(doubtful, 'step')} may be noise.")
-    halfway = steps["fall_rate"][steps["shape"].isin(["slope", "step elsewhere"])]
+    halfway = steps["fall_rate"][steps["shape"] == "step elsewhere"]
     if len(halfway):
         limits = steps["threshold_rate"][halfway.index]
         sentences.append(
-            f"It is halfway down at a rate of {_extent(halfway)}, "
+            f"The drop lies near a rate of {_extent(halfway)}, "
             f"where the threshold is {_extent(limits)}."
         )
     if clauses := _tally(tokens["verdict"], _TOKENS, "groups of series"):

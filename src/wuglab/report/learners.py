@@ -36,7 +36,12 @@ def side_by_side(
     along, by = _layout(conditions)
     numbers, keys = number_groups(conditions, by)
     spread = comparison.spread().groupby(lambda condition: numbers[condition]).mean()
-    chosen = sorted(spread.nlargest(MAX_PANELS).index)
+    rivals = bool(spread.max() > 0)
+    chosen = (
+        sorted(spread.nlargest(MAX_PANELS).index)
+        if rivals
+        else panels.choose(spread.to_frame(), MAX_PANELS)
+    )
     variants = shown_variants(comparison)
     x = conditions[along].to_numpy(float) if along else np.zeros(len(conditions))
     means = comparison.means[comparison.means["variant"].isin(variants)]
@@ -47,8 +52,10 @@ def side_by_side(
     theirs = theirs.dropna(subset="accuracy").fillna({"group": "people"})
     theirs = theirs.assign(x=x[theirs["condition"]], panel=numbers[theirs["condition"]])
     groups = list(theirs["group"].unique()[: len(_PEOPLE_MARKERS)])
-    labels = [wrap(str(label), 52, 1) for label in (*variants.values(), *groups)]
-    room = 56 if len(chosen) == 1 else 112
+    room = 66 if len(chosen) == 1 else 116
+    labels = [wrap(str(label), room - 8, 1) for label in (*variants.values(), *groups)]
+    if len(set(labels)) < len(labels):
+        labels = [f"{number}. {label}" for number, label in enumerate(labels, 1)]
     one_row = sum(len(label) + 8 for label in labels) <= room
     columns = len(labels) if one_row else max(1, room // (max(map(len, labels)) + 8))
     titles = panels.titles(keys, chosen)
@@ -83,7 +90,9 @@ def side_by_side(
         f"Mean {measure} of each learner on the same stimuli"
         + (", with one standard error over data sets." if means["se"].max() > 0 else ".")
         + (" The dotted line is the threshold, 1 / ln N." if along == "exception_rate" else "")
-        + panels.left_out(len(chosen), len(keys), "panels, where the learners differ most")
+        + panels.left_out(
+            len(chosen), len(keys), "panels" + rivals * ", where learners differ most"
+        )
         + panels.left_out(
             len(variants), comparison.means["variant"].nunique(), "variants of the learners"
         )

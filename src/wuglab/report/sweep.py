@@ -35,9 +35,13 @@ def sweep_sections(contents: SweepContents, analysis: SweepAnalysis | None) -> l
         Section("Warnings", _warnings(contents, analysis)),
     ]
     if analysis:
+        several = len(analysis.comparison.variants) > 1
         sections += [
             Section("Accuracy", present(accuracy_maps(analysis.shapes.series))),
-            Section("Learners side by side", _learners(analysis.comparison, contents.people)),
+            Section(
+                "Learners side by side" if several else "Condition by condition",
+                _learners(analysis.comparison, contents.people),
+            ),
             Section("People", _people(contents.people, analysis)),
             *shape_sections(analysis.shapes),
             Section("Rules learned", _rules(contents)),
