@@ -24,7 +24,8 @@ def read_text(path: str | Path, limit: int = MAX_FILE_BYTES) -> str:
     """The text of a UTF-8, UTF-16 or Windows-1252 file, in NFC with `\\n` line ends."""
     from bs4 import UnicodeDammit
 
-    data = read_bytes(path, limit)
+    if not (data := read_bytes(path, limit)):
+        return ""
     text = UnicodeDammit(data, user_encodings=["utf-8", "windows-1252"]).unicode_markup or ""
     if "\0" in text:
         raise InputError(f"{path} is not a text file. Save it as UTF-8 text.")
