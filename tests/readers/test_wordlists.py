@@ -70,6 +70,14 @@ def test_test_rows_keep_their_order_repeats_and_ratings():
     assert math.isnan(test.ratings[1])
 
 
+def test_test_rows_can_be_grouped_by_any_column_even_their_tags():
+    rows = [("stem", "kind", "gender"), ("wug", "rhyme", "F"), ("dax", "other", "M")]
+    nouns = [("a", "an", "F"), ("b", "be", "M")]
+    for column, labels in [("kind", ["rhyme", "other"]), ("gender", ["F", "M"])]:
+        test = read_wordlists(nouns, rows, groups=column).test
+        assert (test.classes, [noun.tag for noun in test.words]) == (labels, ["F", "M"])
+
+
 def test_a_chart_brings_its_segments_and_unknown_ones_are_reported():
     chart = {"segment": ["tʃ", "a"], "voice": ["-", "+"]}
     read = read_wordlists([("tʃa", "tʃax")], features=chart)

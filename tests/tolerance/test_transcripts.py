@@ -103,3 +103,11 @@ def test_files_with_nothing_to_count_are_explained(tmp_path):
     german = transcript(tmp_path / "b.cha", [("CHI", "Hunde", "noun|Hund-Plur")], language="deu")
     with pytest.raises(InputError, match="not in English"):
         wuglab.productivity(german)
+
+
+def test_a_damaged_speaker_line_does_not_lend_its_tier_to_the_utterance_above(tmp_path):
+    utterances = [("CHI", "jumped", "v|jump-PAST"), ("MOT", "fell", "v|fall&PAST")]
+    path = transcript(tmp_path / "a.cha", utterances)
+    path.write_text(path.read_text().replace("*MOT:", "MOT:"))
+    with pytest.raises(InputError, match="line 10: a second %mor tier"):
+        read_transcripts([path])

@@ -63,7 +63,7 @@ def read_transcripts(paths: Sequence[Path]) -> tuple[list[Use], list[str]]:
 
 def _uses(path: Path, notes: list[str], unnamed: Counter[Path]) -> Iterator[Use]:
     text = read_text(path, MAX_TRANSCRIPT_BYTES)
-    lines = [(n, line) for n, line in enumerate(text.split("\n"), 1) if re.match(r"\*.*:", line)]
+    lines = _main_lines(path, text)
     chat = _parse(path, _REPLACEMENT.sub(rf"\2{_JOINER}\1", text))
     utterances = [utterance for utterance in chat.utterances() if utterance.participant]
     if len(utterances) != len(lines):
@@ -98,6 +98,22 @@ def _uses(path: Path, notes: list[str], unnamed: Counter[Path]) -> Iterator[Use]
         notes.append(f"{path}: skipped {foreign:,} utterance(s) that are not in English.")
     if untagged:
         notes.append(f"{path}: skipped {untagged:,} utterance(s) with no %mor tier.")
+
+
+def _main_lines(path: Path, text: str) -> list[tuple[int, str]]:
+    """The first line of each utterance, with its number."""
+    lines, tagged = [], False
+    for number, line in enumerate(text.split("\n"), 1):
+        if line.startswith("%mor:") and tagged:
+            raise InputError(
+                f"{path}, line {number}: a second %mor tier for one utterance. "
+                "Check that the utterance above begins like `*CHI:`."
+            )
+        if re.match(r"\*.*:", line):
+            lines.append((number, line))
+            tagged = False
+        tagged |= line.startswith("%mor:")
+    return lines
 
 
 def _parse(path: Path, text: str) -> "CHAT":

@@ -72,22 +72,23 @@ def read_wordlists(
     frequency: str | int | None = None,
     rating: str | int | None = None,
     classes: str | int | None = None,
+    groups: str | int | None = None,
     seed: int = 0,
 ) -> WordLists:
     """Read a training list, and a test list if there is one.
 
-    `frequency` and `classes` name columns of the training list and `rating` one of the test list,
-    by heading or by number. Training rows that repeat a stem, form and tag are one type, with
+    `frequency` and `classes` name columns of the training list, by heading or by number; a list
+    with classes may lack the forms. `rating` and `groups` name columns of the test list, and the
+    groups become its `classes`. Training rows that repeat a stem, form and tag are one type, with
     their frequencies summed. Doublets are two types. Test rows all stay, in their order.
-    A list with classes may lack the forms.
     """
-    if rating is not None and test is None:
-        raise InputError(f"The rating column {rating!r} belongs to a test file; none was given.")
+    if test is None and (column := rating or groups):
+        raise InputError(f"The column {column!r} belongs to a test file, but none was given.")
     chart, notes = read_chart(features) if features is not None else (None, [])
     segmenter = Segmenter(segments, chart or ())
     training = _read_training(train, segmenter, frequency, classes)
     tags = {word.tag for word in training.words}
-    testing = _read_test(test, segmenter, rating, tags) if test is not None else None
+    testing = _read_test(test, segmenter, rating, groups, tags) if test is not None else None
     lists = [training, testing] if testing else [training]
     notes += [note for words in lists for note in words.notes]
     described = _features(lists, segments, chart, notes)
@@ -123,7 +124,11 @@ def _read_training(
     if doublets := len(words) - len({(word.stem, word.tag) for word in words}):
         notes.append(
             f"{table.name}: {doublets:,} row(s) give a stem another form; each counts as a type."
-            + (" If a column tells them apart, head it 'tag'." if untagged else "")
+            + (
+                " If a column tells them apart, head it 'tag'."
+                if untagged and doublets > len(words) / 10
+                else ""
+            )
         )
     return WordList(
         words,
@@ -152,7 +157,11 @@ def _frequencies(table: Table) -> list[float]:
 
 
 def _read_test(
-    source: Source, segmenter: Segmenter, rating: str | int | None, tags: set[str]
+    source: Source,
+    segmenter: Segmenter,
+    rating: str | int | None,
+    groups: str | int | None,
+    tags: set[str],
 ) -> WordList:
     columns = [
         _STEM,
@@ -160,12 +169,16 @@ def _read_test(
         _TAG,
         Column("rating", _RATING, required=rating is not None, chosen=rating),
         Column("frequency", _FREQUENCY, required=False),
+        *([Column("class", chosen=groups)] if groups is not None else []),
     ]
     table = _read(source, columns, segmenter, numeric="rating")
     if not table.headings and "tag" not in table and "form" in table:
         second = set(table.text("form", blank=True))
         if second <= tags or all(cell in tags or _UNIMORPH_TAG.fullmatch(cell) for cell in second):
             table = _renamed(table, {"form": "tag"})
+    labels = table.text("class") if groups is not None else None
+    if labels and "tag" not in table and tags.intersection(labels):
+        table = _renamed(table, {"class": "tag"})
     words, notes = _words(table, segmenter, forms=False), list(table.notes)
     if len(tags) == 1:
         words = [word._replace(tag=word.tag or min(tags)) for word in words]
@@ -175,7 +188,9 @@ def _read_test(
             f"{words[unseen[0]].tag!r} in {table.where(unseen[0])}."
         )
     ratings = table.numbers("rating", blank=True) if "rating" in table else None
-    return WordList(words, [table.where(i) for i in range(len(words))], ratings, notes=notes)
+    return WordList(
+        words, [table.where(i) for i in range(len(words))], ratings, labels, notes=notes
+    )
 
 
 def _read(source: Source, columns: list[Column], segmenter: Segmenter, numeric: str) -> Table:

@@ -33,7 +33,8 @@ def _draw(table: pd.DataFrame, keys: list[str], x: str, x_label: str, steps: boo
         for column, colour, line in (("exceptions", COLOURS[1], "-"), ("threshold", INK, "--")):
             style = {"color": colour, "linestyle": line, "drawstyle": drawstyle, "marker": marker}
             panel.plot(xs, rows[column], label=column)[0].update(style)
-        panel.set_title(wrap(" / ".join(map(str, labels)), lines=2))
+        *first, last = map(str, labels)
+        panel.set_title(f"{wrap(', '.join(first), lines=1)}\n{wrap(last, lines=1)}")
         panel.set_ylim(bottom=0)
         panel.xaxis.set_major_locator(MaxNLocator(5, integer=True))
     label_axes(axes, x_label, "Types")
