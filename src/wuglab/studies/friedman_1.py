@@ -15,11 +15,10 @@ DENSE_UP_TO = 0.3
 AMPLE_TOKENS = 40_000
 """Those of 4,000 sentences in 10 epochs, where the paper reports substantial learning."""
 
-_NAMED = {"types": [1000, 2000, 4000], "repetitions": 10}
 GRIDS = {
-    "default": [_NAMED, {"types": 4000, "repetitions": 4}],
+    "default": [{"types": [1000, 2000], "repetitions": 10}, {"types": 4000, "repetitions": 4}],
     "standard": [
-        _NAMED,
+        {"types": [1000, 2000, 4000], "repetitions": 10},
         {"types": [4000, 10000], "repetitions": 4},
         {"types": 4000, "exception_rate": [0.3, 0.5], "repetitions": 10},
         {"types": 2000, "exception_rate": {"from": 0, "to": 0.3, "by": 0.02}, "repetitions": 10},
