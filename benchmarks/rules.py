@@ -25,7 +25,7 @@ import numpy as np
 from wuglab.api.rules import log_joint, rules
 from wuglab.learners.crp.chains import Chain
 from wuglab.learners.crp.gibbs import sweep
-from wuglab.learners.crp.search import block_state
+from wuglab.learners.crp.state import block_state
 from wuglab.learners.sequences.posterior import Model
 
 String = tuple[str, ...]

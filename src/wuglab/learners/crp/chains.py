@@ -1,18 +1,25 @@
 """The posterior of many items, by several Markov chains that each find their own start."""
 
+import math
 from typing import Any
 
 import numpy as np
 
 from wuglab.learners.crp.climb import agglomerate, divide
 from wuglab.learners.crp.gibbs import sweep
-from wuglab.learners.crp.model import Array, compiled, kernel
+from wuglab.learners.crp.guides import MERGE_LIMIT
+from wuglab.learners.crp.model import Array, Problem, compiled, kernel
 from wuglab.learners.crp.split_merge import fan_or_gather, split_or_merge
-from wuglab.learners.crp.state import MERGE_LIMIT, State, assign, labels_of, total_score
+from wuglab.learners.crp.state import State, assign, block_state, labels_of, total_score
 
 _CLIMBS = 12
 """The most rounds of greedy steps, which bounds the time on items that have no clear rules."""
+_STUCK = 25.0
+"""A chain whose best partition falls this far short is stuck, and its draws are left out."""
 _KEPT_LABELS = 1_000_000
+_ANNEALED_ITEMS = 1000
+_HEATS = ((1.0, 0.66, 0.33), (1.5, 1.25, 1.0, 0.75, 0.5, 0.25))
+"""Two schedules for α, as powers of the number of items."""
 
 
 class Chains:
@@ -20,32 +27,39 @@ class Chains:
 
     def __init__(
         self,
-        model: Any,
-        state: State,
+        problem: Problem,
+        items: Array,
         log_alpha: float,
         rng: np.random.Generator,
         chains: int,
         sweeps: int,
         start: Array | None,
     ) -> None:
-        chain = Chain(model, state, rng)
+        chain = Chain(problem.model, block_state(problem, items, rng), rng)
         peaks, samples = [], []
         for number in range(chains + (start is not None)):
             if start is not None and number == chains:
                 chain.assign(start)
+            elif number % 4 < 2:
+                chain.start(log_alpha, chain.agglomerated(log_alpha))
             else:
-                chain.start(log_alpha)
-            peak = chain.climb(log_alpha), labels_of(state)
+                chain.start(log_alpha, _annealed(problem, items, _HEATS[number % 2], rng))
+            peak = chain.climb(log_alpha), labels_of(chain.state)
             if sweeps:
                 drawn, scores = chain.sample(log_alpha, sweeps)
                 samples.append(drawn[len(drawn) // 5 :])
                 if scores.max() > peak[0] + 1e-6:
                     chain.assign(drawn[scores.argmax()])
-                    peak = chain.climb(log_alpha), labels_of(state)
+                    peak = chain.climb(log_alpha), labels_of(chain.state)
             peaks.append(peak)
         self.score, self.labels = max(peaks, key=lambda peak: peak[0])
         self.spread = self.score - min(score for score, _ in peaks)
-        self._samples = np.concatenate(samples) if samples else self.labels[None]
+        kept = [
+            drawn
+            for drawn, (score, _) in zip(samples, peaks, strict=False)
+            if score >= self.score - _STUCK
+        ]
+        self._samples = np.concatenate(kept) if kept else self.labels[None]
         self.draws = len(self._samples)
         self.counts = np.bincount(self._samples.max(axis=1) + 1) / self.draws
 
@@ -61,6 +75,24 @@ class Chains:
         return sums, sizes, members, np.full(len(sizes), -np.log(self.draws))
 
 
+def _annealed(
+    problem: Problem, items: Array, heats: tuple[float, ...], rng: np.random.Generator
+) -> Array:
+    """Labels for a sample of the items, from climbing under an α that starts large and falls.
+
+    At first only dense clusters pay. Otherwise one loose cluster may swallow overlapping rules,
+    none of which gains by leaving it alone.
+    """
+    sample = rng.permutation(len(items))[:_ANNEALED_ITEMS]
+    chain = Chain(problem.model, block_state(problem, items[sample], rng), rng)
+    chain.assign(np.arange(len(sample)))
+    for heat in heats:
+        chain.climb(heat * math.log(len(sample)))
+    labels = np.full(len(items), -1)
+    labels[sample] = labels_of(chain.state)
+    return labels
+
+
 class Chain:
     """The compiled moves, bound to one state."""
 
@@ -69,21 +101,27 @@ class Chain:
 
     def run(self, move: Any, *arguments: Any) -> Any:
         """Call a kernel on the model and the state."""
-        return compiled(move, type(self.model))(self.model, self.state, *arguments)
+        return compiled(move, self.model.__class__)(self.model, self.state, *arguments)
 
     def assign(self, labels: Array) -> None:
         """Go to a partition."""
         self.run(assign, labels.astype(np.int64))
 
-    def start(self, log_alpha: float) -> None:
-        """Agglomerate a sample of the items, and give each of the others its best cluster.
+    def agglomerated(self, log_alpha: float) -> Array:
+        """Labels for a sample of the items, from merging them pair by pair; -1 for the others."""
+        labels = self.rng.permutation(self.state.items)
+        sampled = labels < min(MERGE_LIMIT, max(16, len(labels) // 2))
+        self.assign(np.where(sampled, labels, -1))
+        self._merge(max(log_alpha, 0.0))
+        return np.where(sampled, labels_of(self.state), -1)
+
+    def start(self, log_alpha: float, labels: Array) -> None:
+        """Go to a partition of some items, and give each of the others its best cluster.
 
         A small α makes a lone rule too dear to find, so rules are first sought at α = 1.
         """
-        n, lenient = self.state.items, max(log_alpha, 0.0)
-        labels = self.rng.permutation(n)
-        self.assign(np.where(labels < min(MERGE_LIMIT, max(16, n // 2)), labels, -1))
-        self._merge(lenient)
+        lenient = max(log_alpha, 0.0)
+        self.assign(labels)
         self.run(sweep, lenient, self.rng, True)
         if lenient > log_alpha:
             self.climb(lenient)
@@ -109,13 +147,13 @@ class Chain:
 
     def _score(self, log_alpha: float) -> float:
         state = self.state
-        scores = state.rows["score"][state.clusters[: state.count[0]]]
+        scores = state.rows["score"][state.clusters[: state.used[0]]]
         return float(scores.sum() + len(scores) * log_alpha)
 
     def _merge(self, log_alpha: float) -> None:
         """Agglomerate the clusters, in batches of similar ones if they are many."""
         state = self.state
-        clusters = state.clusters[: state.count[0]].copy()
+        clusters = state.clusters[: state.used[0]].copy()
         if len(clusters) > MERGE_LIMIT:
             columns = self.rng.permutation(len(state.features))[:4]
             keys = state.features[columns[:, None], state.rows["member"][clusters]]
@@ -135,7 +173,7 @@ def _sample(
     scores: Array,
 ) -> None:
     for step in range(sweeps):
-        sweep(model, state, log_alpha, rng, np.False_)
+        sweep(model, state, log_alpha, rng, False)
         for attempt in range(3):
             split_or_merge(model, state, log_alpha, rng, attempt > 0)
         fan_or_gather(model, state, log_alpha, rng)

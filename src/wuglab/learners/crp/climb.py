@@ -75,7 +75,7 @@ def divide(model: Any, state: State, log_alpha: float) -> None:
     """Split each cluster by the feature that gains most, if any does."""
     for value in range(state.items):
         state.work[1, value] = EMPTY
-    for place in range(state.count[0]):
+    for place in range(state.used[0]):
         cluster = state.clusters[place]
         count = list_members(state, cluster, EMPTY)
         best, best_column, wholly = _GAIN, -1, False
@@ -89,7 +89,7 @@ def divide(model: Any, state: State, log_alpha: float) -> None:
 
 @kernel
 def _peel(
-    model: Any, state: State, log_alpha: float, cluster: int, count: int, column: int, action: int
+    model: Any, state: State, log_alpha: float, cluster: int, count: int, column: int, action: Any
 ) -> tuple[float, float]:
     """Group a cluster's members by a feature, and give some or all groups their own clusters.
 

@@ -25,7 +25,7 @@ class Enumeration:
         n = self._items = state.items
         everything = (1 << n) - 1
         self._scores = np.empty(1 << n)
-        compiled(_score_subsets, type(model))(model, state, log_alpha, self._scores)
+        compiled(_score_subsets, model.__class__)(model, state, log_alpha, self._scores)
         self._best, self._first = np.zeros(1 << n), np.zeros(1 << n, np.int64)
         # Summed over the partitions of a subset into k clusters, relative to its best partition.
         self._sums = np.zeros((1 << n, n + 1))

@@ -30,11 +30,11 @@ def sweep(
     for item in range(1, state.items + 1):
         own = rows[item].cluster
         alone = own == EMPTY or rows[item].next == item
-        others = state.count[0] - (alone and own != EMPTY)
+        others = state.used[0] - (alone and own != EMPTY)
         # Option 0 is to stay, and option 1 a new cluster.
         count, may_stay = 2, True
         if others <= state.gibbs_limit:
-            for place in range(state.count[0]):
+            for place in range(state.used[0]):
                 options[count] = state.clusters[place]
                 count += options[count] != own
         else:

@@ -74,19 +74,19 @@ def inlined(function: Function) -> Function:
 
 
 @cache
-def compiled(function: Function, model_type: type) -> Function:
+def compiled(function: Any, model_type: Any) -> Any:
     """A `kernel` as Python can call it on one kind of model, cached on disk.
 
     numba notices a change only in a function's own file. So each model gets its own copy of the
     function, named after the source of the search and of the model.
     """
-    source = cast(Any, function).py_func
+    source = function.py_func
     copy = FunctionType(source.__code__, source.__globals__, source.__name__)
     copy.__qualname__ = f"{source.__name__}_{model_type.__name__}_{_digest(model_type)}"
-    return cast(Function, njit(cache=True, **_OPTIONS)(copy))
+    return njit(cache=True, **_OPTIONS)(copy)
 
 
 @cache
-def _digest(model_type: type) -> str:
+def _digest(model_type: Any) -> str:
     files = [*sorted(Path(__file__).parent.glob("*.py")), Path(inspect.getfile(model_type))]
     return hashlib.sha256(b"".join(file.read_bytes() for file in files)).hexdigest()[:12]

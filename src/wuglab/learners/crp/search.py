@@ -8,14 +8,14 @@ import numpy as np
 
 from wuglab.learners.crp.chains import Chains
 from wuglab.learners.crp.exact import Enumeration
+from wuglab.learners.crp.guides import renumber
 from wuglab.learners.crp.model import Array, Problem
-from wuglab.learners.crp.state import GIBBS_LIMIT, State, new_state
+from wuglab.learners.crp.state import block_state
 
 EXACT_LIMIT = 16
 """The most items that are enumerated. All blocks together get the time of two such."""
 AGREEMENT = 1.0
 """Chains agree if the best partitions that they found are this close in log probability."""
-_NEIGHBOURS = 8
 
 
 class Clusters(NamedTuple):
@@ -93,14 +93,12 @@ def search(
     for items in sorted(
         np.split(order, np.flatnonzero(np.diff(problem.blocks[order])) + 1), key=len
     ):
-        state = block_state(problem, items, rng)
         if len(items) <= EXACT_LIMIT and (budget := budget - 3 ** len(items)) >= 0:
+            state = block_state(problem, items, rng)
             blocks.append((items, Enumeration(problem.model, state, log_alpha)))
         else:
-            given = None if start is None else _renumber(start[items])
-            blocks.append(
-                (items, Chains(problem.model, state, log_alpha, rng, chains, sweeps, given))
-            )
+            given = None if start is None else renumber(start[items])
+            blocks.append((items, Chains(problem, items, log_alpha, rng, chains, sweeps, given)))
 
     labels, counts, fewest, used = np.empty(n, np.int64), np.ones(1), 0, 0
     for items, block in blocks:
@@ -127,37 +125,8 @@ def log_normaliser(alpha: float, items: int) -> float:
     return float(np.log(alpha + np.arange(items)).sum())
 
 
-def block_state(problem: Problem, items: Array, rng: np.random.Generator) -> State:
-    """A state for some items of one block, none of which has a cluster yet."""
-    features = np.zeros((len(items), 1), np.int64)
-    if len(items) > 1 and (varying := np.ptp(problem.features[items], axis=0) > 0).any():
-        features = np.column_stack([*map(_renumber, problem.features[items][:, varying].T)])
-    weights = np.ones(len(items), np.int64) if problem.weights is None else problem.weights[items]
-    return new_state(
-        items, problem.statistics[items], weights, features, _neighbours(features, rng)
-    )
-
-
-def _neighbours(features: Array, rng: np.random.Generator) -> Array:
-    """For each item, those next to it when all are sorted by a few features, in several ways."""
-    n, width = features.shape
-    ways = _NEIGHBOURS if n > GIBBS_LIMIT else 0
-    neighbours = np.empty((n, 2 * ways), np.int32)
-    leading = rng.permutation(width)
-    for way in range(ways):
-        columns = [*rng.permutation(width)[:7], leading[way % width]]
-        order = np.lexsort(features[:, columns].T)
-        neighbours[order, 2 * way] = np.roll(order, 1)
-        neighbours[order, 2 * way + 1] = np.roll(order, -1)
-    return neighbours
-
-
 def _weights(problem: Problem) -> Array:
     return np.ones(len(problem.blocks), np.int64) if problem.weights is None else problem.weights
-
-
-def _renumber(values: Array) -> Array:
-    return np.unique(values, return_inverse=True)[1]
 
 
 def _by_size(labels: Array, weights: Array) -> Array:

@@ -104,7 +104,7 @@ def fan_or_gather(model: Any, state: State, log_alpha: float, rng: np.random.Gen
         by_value[value] = EMPTY
     gathered, apart, uniform, own_uniform = state.scratch, 0.0, 0, False
     combine(state, gathered, EMPTY, EMPTY)
-    for place in range(state.count[0]):
+    for place in range(state.used[0]):
         cluster = state.clusters[place]
         start = rows[cluster].member
         item = rows[start].next

@@ -9,14 +9,11 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from wuglab.learners.crp.model import Array, inlined, kernel, log_marginal
+from wuglab.learners.crp.guides import GIBBS_LIMIT, MERGE_LIMIT, guides
+from wuglab.learners.crp.model import Array, Problem, inlined, kernel, log_marginal
 
 EMPTY: Any = np.int64(0)
 """Not a plain 0, for which numba would compile each kernel once more."""
-MERGE_LIMIT = 192
-"""The most clusters that are compared with each other, pair by pair."""
-GIBBS_LIMIT = 48
-"""The most clusters against all of which an item is tried."""
 
 _INTEGERS = ["size", "member", "cluster", "next", "previous", "source", "place"]
 ROW = np.dtype([("score", np.float64), *((name, np.int64) for name in _INTEGERS)])
@@ -35,8 +32,8 @@ class State(NamedTuple):
     table: Array
     rows: Array
     clusters: Array
-    """The rows kept for clusters, of which the first `count[0]` are in use."""
-    count: Array
+    """The rows kept for clusters, of which the first `used[0]` are in use."""
+    used: Array
     log_gamma: Array
     features: Array
     """(columns, 1 + items), each value below the number of items."""
@@ -89,7 +86,7 @@ def subtract(state: State, target: int, whole: int, part: int, member: int) -> N
 @inlined
 def unused(state: State) -> int:
     """An empty cluster, which comes into use when an item is moved to it."""
-    return int(state.clusters[state.count[0]])
+    return int(state.clusters[state.used[0]])
 
 
 @kernel
@@ -97,16 +94,16 @@ def move(state: State, item: int, target: int) -> None:
     """Take an item from its cluster, if it has one, to another. Both scores are left stale."""
     rows, clusters = state.rows, state.clusters
     if rows[target].size == 0:
-        state.count[0] += 1
+        state.used[0] += 1
     old, after, before = rows[item].cluster, rows[item].next, rows[item].previous
     if old != EMPTY:
         rows[before].next, rows[after].previous = after, before
         subtract(state, old, old, item, after)
         if after == item:
-            state.count[0] -= 1
-            place, last = rows[old].place, clusters[state.count[0]]
-            clusters[place], clusters[state.count[0]] = last, old
-            rows[last].place, rows[old].place = place, state.count[0]
+            state.used[0] -= 1
+            place, last = rows[old].place, clusters[state.used[0]]
+            clusters[place], clusters[state.used[0]] = last, old
+            rows[last].place, rows[old].place = place, state.used[0]
     after = rows[target].member if rows[target].size else item
     before = rows[after].previous if rows[target].size else item
     rows[item].cluster, rows[item].next, rows[item].previous = target, after, before
@@ -137,7 +134,7 @@ def list_members(state: State, cluster: int, start: int) -> int:
 def total_score(state: State, log_alpha: float) -> float:
     """The log joint probability, less the CRP's normaliser."""
     total = 0.0
-    for place in range(state.count[0]):
+    for place in range(state.used[0]):
         total += state.rows[state.clusters[place]].score + log_alpha
     return total
 
@@ -146,9 +143,9 @@ def total_score(state: State, log_alpha: float) -> float:
 def assign(model: Any, state: State, labels: Array) -> None:
     """Start afresh from labels below the number of items. An item labelled -1 is left out."""
     rows, by_label = state.rows, state.work[0]
-    for place in range(state.count[0]):
+    for place in range(state.used[0]):
         combine(state, state.clusters[place], EMPTY, EMPTY)
-    state.count[0] = 0
+    state.used[0] = 0
     for item in range(1, state.items + 1):
         rows[item].cluster = by_label[item - 1] = EMPTY
         rescore(model, state, item)
@@ -158,20 +155,21 @@ def assign(model: Any, state: State, labels: Array) -> None:
             if by_label[label] == EMPTY:
                 by_label[label] = unused(state)
             move(state, item, by_label[label])
-    for place in range(state.count[0]):
+    for place in range(state.used[0]):
         rescore(model, state, state.clusters[place])
 
 
 def labels_of(state: State) -> Array:
     """Each item's cluster, as a number from 0."""
-    return state.rows["place"][state.rows["cluster"][1 : state.items + 1]]
+    labels: Array = state.rows["place"][state.rows["cluster"][1 : state.items + 1]]
+    return labels
 
 
-def new_state(
-    sources: Array, statistics: Array, weights: Array, features: Array, neighbours: Array
-) -> State:
-    """A state in which no item has a cluster yet. Each array has one row for each item."""
-    n = len(sources)
+def block_state(problem: Problem, sources: Array, rng: np.random.Generator) -> State:
+    """A state for some items of one block, none of which has a cluster yet."""
+    n, statistics = len(sources), problem.statistics[sources]
+    weights = np.ones(n, np.int64) if problem.weights is None else problem.weights[sources]
+    features, neighbours = guides(problem.features[sources], rng)
     scratch = 2 * n + 2
     length = scratch + min(n, MERGE_LIMIT) + 3
     table = np.zeros((length, statistics.shape[1]), statistics.dtype)
@@ -189,7 +187,7 @@ def new_state(
         table=table,
         rows=rows,
         clusters=clusters,
-        count=np.zeros(1, np.int64),
+        used=np.zeros(1, np.int64),
         log_gamma=np.array([0.0, *map(lgamma, range(1, int(weights.sum()) + 1))]),
         features=padded,
         neighbours=np.vstack([neighbours[:1], neighbours]).astype(np.int32) + 1,

@@ -25,16 +25,26 @@ class BayesianRules(Settings):
 
     log_probabilities: ClassVar[bool] = True
 
-    alpha: float = Field(1.0, gt=0, description="The CRP's concentration: more gives more rules.")
+    alpha: float = Field(
+        default=1.0, gt=0, description="The CRP's concentration: more gives more rules."
+    )
     vocabulary: int | None = Field(
-        None, ge=1, description="How many symbols there are; by default, those of the design."
+        default=None,
+        ge=1,
+        description="How many symbols there are; by default, those of the design.",
     )
     prior: corpus.Prior = Field(
-        "extensions", description="Uniform over distinct rules, or as in the paper's Table 2."
+        default="extensions",
+        description="Uniform over distinct rules, or as in the paper's Table 2.",
     )
-    chains: int = Field(4, ge=2, le=64, description="Independent searches, where not exact.")
+    chains: int = Field(
+        default=4, ge=2, le=64, description="Independent searches, where not exact."
+    )
     sweeps: int | None = Field(
-        None, ge=1, le=100_000, description="Each chain's length; by default, set by the types."
+        default=None,
+        ge=1,
+        le=100_000,
+        description="Each chain's length; by default, set by the types.",
     )
 
     _fit: "Fit | None" = PrivateAttr(None)

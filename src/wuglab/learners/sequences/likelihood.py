@@ -117,7 +117,8 @@ def log_marginal_of(problem: Problem, members: Array) -> float:
     """The log likelihood of some strings of one length as one cluster."""
     table = np.zeros((2, problem.statistics.shape[1]), np.uint64)
     table[0] = problem.statistics[members].sum(axis=0)
-    return compiled(_score_first_row, Strings)(problem.model, table, len(members), members[0])
+    score = compiled(_score_first_row, Strings)
+    return float(score(problem.model, table, len(members), members[0]))
 
 
 @kernel
