@@ -58,7 +58,7 @@ def select(results: pd.DataFrame, **condition: Any) -> pd.DataFrame:
     """The rows that have these values, of which there must be some."""
     rows = results[np.all([results[key] == value for key, value in condition.items()], axis=0)]
     if rows.empty:
-        raise NotRun("needs a larger preset")
+        raise NotRun("needs a larger preset, such as --standard")
     return rows
 
 

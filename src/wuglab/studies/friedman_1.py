@@ -47,7 +47,7 @@ def survives_the_threshold(results: pd.DataFrame) -> Outcome:
     beyond = rows["exception_rate"] > 1 / np.log(rows["types"])
     rows = rows[beyond & (rows["types"] * rows["repetitions"] >= AMPLE_TOKENS)]
     if rows.empty:
-        raise NotRun("needs a larger preset")
+        raise NotRun("needs a larger preset, such as --standard")
     cells = rows.groupby(["types", "repetitions", "exceptions"])["accuracy"].mean()
     obtained = f"lowest {cells.min():.3f}, in {len(cells)} such condition(s)"
     return Outcome(obtained, bool(cells.min() >= HIGH))

@@ -19,12 +19,12 @@ _STUDIES = (
 
 def command(
     out: Annotated[Path, Option(help="The folder of the results.", metavar="DIR")],
-    studies: Annotated[list[str] | None, Argument(help=_STUDIES, metavar="[STUDY]...")] = None,
+    studies: Annotated[list[str] | None, Argument(help=_STUDIES, metavar="STUDY")] = None,
     standard: Annotated[
         bool, Option("--standard", help="Run enough to test every claim: an hour or more.")
     ] = False,
     full: Annotated[
-        bool, Option("--full", help="Run the papers' whole grids: a day on a laptop.")
+        bool, Option("--full", help="Run the papers' whole grids: ten core-hours or more.")
     ] = False,
     data: Annotated[
         Path | None, Option(help="Hayes's 2,181 verbs, for frank-4.", metavar="VERBS")
