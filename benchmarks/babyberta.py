@@ -64,7 +64,7 @@ def show(name, timing, peer=None, remark=""):
     print(f"{line}  {remark}", flush=True)
 
 
-def experiment_file(number, sweep, settings, pairs=1000):
+def experiment_file(number, sweep, settings, pairs):
     """A built-in experiment's stimuli, with another sweep and BabyBERTa alone."""
     text = (EXPERIMENTS / f"friedman-{number}.toml").read_text()
     stimuli = re.split(r"(?m)^\[+sweep\]", text)[0]
@@ -77,7 +77,7 @@ def experiment_file(number, sweep, settings, pairs=1000):
 
 def compare_runs(number, sweep, settings, pairs):
     peer = timed(*STOCK, "run", experiment_file(number, sweep, settings, pairs), "cpu")
-    show("Trainer fp32", peer, remark=f"accuracy {np.mean(peer.value):.3f}")
+    show("Trainer fp32", peer, remark=f"accuracy {pd.DataFrame(peer.value).trainer.mean():.3f}")
     for precision in PRECISIONS:
         path = experiment_file(number, sweep, f'{settings}\nprecision = "{precision}"', pairs)
         ours = timed(*WUGLAB, "run", path, "--out", precision, "--device", "cpu")
@@ -97,25 +97,25 @@ def sweep(largest=500, epochs=10, pairs=1000):
     compare_runs(2, grid, f"{SECOND}\ninitialisations = 2", pairs)
 
 
-def gpu(largest=10000, rates=31, device="cuda:0"):
+def gpu(largest=10000, rates=31, pairs=1000, device="cuda:0"):
     """Trainer's time does not depend on the exceptions, so it runs one rate, and wuglab all."""
     sizes = [largest * tenths // 10 for tenths in (1, 2, 4, 6, 8, 10)]
     grid = {"types": sizes, "exception_rate": [0], "repetitions": [4, 10]}
     # Given several cards, Trainer would multiply its batch size by their number.
     if device != "cpu":
         os.environ.setdefault("CUDA_VISIBLE_DEVICES", "0")
-    peer = timed(*STOCK, "run", experiment_file(1, grid, FIRST), device)
+    peer = timed(*STOCK, "run", experiment_file(1, grid, FIRST, pairs), device)
     peer_speed = 3600 * len(peer.value) / peer.wall
     show("Trainer fp32", peer, remark=f"{peer_speed:,.0f} models an hour")
     grid["exception_rate"] = [rate / 100 for rate in range(rates)]
     ours = timed(
-        *WUGLAB, "run", experiment_file(1, grid, FIRST), "--out", "out", "--device", device
+        *WUGLAB, "run", experiment_file(1, grid, FIRST, pairs), "--out", "out", "--device", device
     )
     results = pd.read_csv("out/results.csv")
     speed = 3600 * len(results) / ours.wall
     show("wuglab", ours, remark=f"{speed:,.0f} models an hour, {speed / peer_speed:.1f} ×")
-    table = results[results.exceptions == 0].sort_values(["types", "repetitions"])
-    print(table[["types", "repetitions", "accuracy"]].assign(trainer=peer.value).to_string())
+    table = results.loc[results.exceptions == 0, ["types", "repetitions", "accuracy"]]
+    print(table.merge(pd.DataFrame(peer.value)).to_string(index=False))
 
 
 def invented_text(sentences, seed=0):

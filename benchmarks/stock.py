@@ -73,7 +73,7 @@ def run(path, device):
     initialisations = range(settings.pop("initialisations", 1))
     recipe = BabyBERTa(**settings)
     accuracies = []
-    for data in experiment.data_sets:
+    for (data, epochs), seed in product(experiment.conditions, initialisations):
         stimuli = make_stimuli(experiment.design, data)
         join = stimuli.training.separator.join
         backend = train_tokenizer(recipe, stimuli.training).backend
@@ -81,9 +81,9 @@ def run(path, device):
         texts = [join(item.symbols) for item in stimuli.training.tokens()]
         (pairs,) = stimuli.tests.values()
         tests = [join(item.symbols) for pair in pairs for item in pair]
-        for epochs, seed in product(experiment.repetitions, initialisations):
-            scores = holistic(*fit(recipe, backend, texts, epochs, seed, device), tests)
-            accuracies.append(forced_choice(scores[::2], scores[1::2]).accuracy)
+        scores = holistic(*fit(recipe, backend, texts, epochs, seed, device), tests)
+        accuracy = forced_choice(scores[::2], scores[1::2]).accuracy
+        accuracies.append({"types": data.types, "repetitions": epochs, "trainer": accuracy})
     return accuracies
 
 

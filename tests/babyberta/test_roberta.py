@@ -70,6 +70,7 @@ def untrained(recipe, lessons):
     ("sizes", "onednn"), [({}, True), (SMALL, True), (SMALL, False)], ids=["full", "small", "blas"]
 )
 def test_logits_loss_and_gradients(sizes, onednn, monkeypatch):
+    monkeypatch.setattr(hardware, "BLOCK", 1000 if sizes else hardware.BLOCK)
     monkeypatch.setattr(hardware, "HAS_ONEDNN", onednn and hardware.HAS_ONEDNN)
     recipe = Recipe(**sizes, dropout=0.0, precision="fp32")
     lessons = make_lessons(recipe)

@@ -198,7 +198,7 @@ def _score(
     from wuglab.learners.babyberta import folder, hardware
     from wuglab.learners.babyberta.scoring import surprisals
 
-    with hardware.computing(threads or torch.get_num_threads()):
+    with hardware.computing(threads or hardware.all_threads()):
         model, tokenizer, markers = folder.load(
             path, torch.device(hardware.find_devices(device)[0])
         )

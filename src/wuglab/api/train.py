@@ -134,7 +134,7 @@ def train(
     from wuglab.learners.babyberta.lessons import Lessons
     from wuglab.learners.babyberta.training import Stack
 
-    device, threads = hardware.find_devices(device)[0], threads or torch.get_num_threads()
+    device, threads = hardware.find_devices(device)[0], threads or hardware.all_threads()
     notes = list(text.notes)
     tokenizer = SubwordTokenizer(train_bpe(run, tuple(text.sentences)))
     lessons = Lessons(run, _fitting(text, tokenizer, run, notes), tokenizer.size, epochs, seed)

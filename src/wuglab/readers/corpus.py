@@ -65,11 +65,14 @@ def _from_table(source: Source) -> Corpus:
     table = read_table(source, [SENTENCE], positional=["sentence"], spaces=False)
     if table.others and not table.headings:
         raise InputError(
-            f"{table.name} has several columns, and none is headed sentence. Add a header or, if "
-            "each whole line is a sentence, save it as a .txt file."
+            f"{table.name} has several columns, and none is headed sentence (or good and bad, for "
+            "pairs). Add a header or, if each whole line is a sentence, save it as a .txt file."
         )
     sentences = [_tidy(cell) for cell in table.text("sentence")]
-    return Corpus(sentences, table.place, [number for number, _ in table.rows], table.notes)
+    notes = list(table.notes)
+    if not table.headings and grids.is_path(source):
+        notes.append(f"{table.where(0)} was taken for a sentence, not a header: {sentences[0]!r}.")
+    return Corpus(sentences, table.place, [number for number, _ in table.rows], notes)
 
 
 def _tidy(text: str) -> str:

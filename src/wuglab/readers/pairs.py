@@ -64,7 +64,7 @@ def holds_pairs(table: Source) -> bool:
     """Whether a table has good and bad members, rather than single sentences."""
     columns = [replace(column, required=False) for column in (GOOD, BAD, SENTENCE)]
     found = read_table(table, columns, _positional(table) or ["sentence"], spaces=False)
-    return "bad" in found if "sentence" in found else "good" in found or "bad" in found
+    return "good" in found and "bad" in found
 
 
 def _has_tabs(source: Any) -> bool:
@@ -94,10 +94,7 @@ def _from_blimp(source: Source) -> MinimalPairs:
         where = f"{place} {number}"
         try:
             record = json.loads(line)
-            good, bad = (
-                unicodedata.normalize("NFC", record[key])
-                for key in ("sentence_good", "sentence_bad")
-            )
+            good, bad = map(_unicode, (record["sentence_good"], record["sentence_bad"]))
         except (ValueError, KeyError, TypeError, RecursionError):
             raise InputError(
                 f"{where} should be one JSON object with the texts sentence_good and sentence_bad."
@@ -107,6 +104,11 @@ def _from_blimp(source: Source) -> MinimalPairs:
         read.pairs.append(_pair(good, where, bad, where))
         read.groups.append(str(record.get("UID", "")))
     return read
+
+
+def _unicode(text: str) -> str:
+    """A JSON text in NFC. An escape that is half a character raises a `ValueError`."""
+    return unicodedata.normalize("NFC", text).encode().decode()
 
 
 def _from_zorro(source: Source) -> MinimalPairs:

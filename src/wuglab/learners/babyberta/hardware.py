@@ -23,7 +23,7 @@ HAS_ONEDNN = hasattr(torch.ops.mkldnn, "_linear_pointwise") and platform.machine
     "x86_64",
     "AMD64",
 )
-BLOCK = 1 << 19
+BLOCK = 1 << 20
 """So many values of a temporary result stay in cache."""
 M_TRIM_THRESHOLD, M_MMAP_THRESHOLD = -1, -3
 HOST_THREADS = 8
@@ -40,17 +40,22 @@ def product(a: Tensor, b: Tensor, bias: Tensor | None = None) -> Tensor:
     return linear(a, b[0].T, None if bias is None else bias[0, 0])
 
 
-def product_into(out: Tensor, a: Tensor, b: Tensor) -> None:
-    """Write a @ b into part of a flat buffer."""
+def transposed_product(a: Tensor, b: Tensor, out: Tensor) -> None:
+    """Write aᵀ @ b for each model into part of a flat buffer."""
     if a.shape[0] > 1:
-        torch.bmm(a, b, out=out)
+        torch.bmm(a.mT, b, out=out)
     elif _suits_onednn(a):
-        # oneDNN returns new memory, so its result is copied block by block while in cache.
-        rows = max(1, BLOCK // out.shape[2])
-        for start in range(0, out.shape[1], rows):
-            out[:, start : start + rows] = product(a[:, start : start + rows], b)
+        # oneDNN needs aᵀ laid out anew. A channel shuffle is torch's vectorised transposition.
+        _, rows, columns = a.shape
+        as_channels = a.reshape(1, 1, 1, -1).permute(0, 3, 1, 2)
+        transposed = torch.channel_shuffle(as_channels, rows).reshape(columns, rows)
+        # It also returns new memory, so its result is copied block by block while in cache.
+        size = max(1, BLOCK // out.shape[2])
+        for start in range(0, columns, size):
+            block = slice(start, start + size)
+            out[0, block] = _onednn_linear(transposed[block], b[0].T, None)
     else:
-        torch.mm(a[0], b[0], out=out[0])
+        torch.mm(a[0].T, b[0], out=out[0])
 
 
 def _suits_onednn(a: Tensor) -> bool:
@@ -91,6 +96,13 @@ def free_bytes(device: str) -> int:
     """A GPU's free memory, with what torch has reserved but does not use."""
     unused = torch.cuda.memory_reserved(device) - torch.cuda.memory_allocated(device)
     return torch.cuda.mem_get_info(device)[0] + unused
+
+
+def all_threads() -> int:
+    """Torch's choice, but no more than a container's quota or a job's share of the cores."""
+    from loky import cpu_count
+
+    return min(torch.get_num_threads(), int(cpu_count()))
 
 
 def for_each_model(work: Callable[[Job], Result], jobs: Sequence[Job]) -> list[Result]:

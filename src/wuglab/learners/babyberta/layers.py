@@ -13,7 +13,7 @@ import torch
 from torch import Tensor
 
 from wuglab.learners.babyberta.batches import Batch
-from wuglab.learners.babyberta.hardware import product, product_into
+from wuglab.learners.babyberta.hardware import product, transposed_product
 from wuglab.learners.babyberta.weights import Weights
 
 Tape = deque[Any]
@@ -36,7 +36,7 @@ class Linear:
         x = tape.pop()
         self.bias.gradient.copy_(dy.sum(1, keepdim=True))
         dy = dy.to(x.dtype)
-        product_into(self.weight.gradient, dy.mT, x)
+        transposed_product(dy, x, out=self.weight.gradient)
         return product(dy, self.weight.rounded)
 
 
