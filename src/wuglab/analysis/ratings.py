@@ -1,34 +1,45 @@
 """How well a learner's scores follow people's ratings."""
 
 import math
+from collections import defaultdict
+from collections.abc import Sequence
+from statistics import NormalDist, correlation
 from typing import Any
 
-import pandas as pd
-
-ALL = "all"
-_FEWEST = 3
+Record = dict[str, Any]
 
 
-def rated(predictions: pd.DataFrame) -> list[tuple[str, pd.DataFrame]]:
-    """The rows that have both a form and a rating: all of them, then those of each class."""
-    rows = predictions.dropna(subset=["given", "rating"])
-    classes = rows.groupby("class", sort=False) if "class" in rows else []
-    return [(ALL, rows), *((str(name), group) for name, group in classes)]
+def rated(predictions: Sequence[Record]) -> list[tuple[str, list[float], list[float]]]:
+    """The scores and ratings of rows with both a form and a rating: `all`, then each class."""
+    rows = [row for row in predictions if row["given"] and not math.isnan(row["rating"])]
+    classes = defaultdict(list)
+    for row in rows:
+        if "class" in row:
+            classes[row["class"]].append(row)
+    return [
+        (name, [row["score"] for row in group], [row["rating"] for row in group])
+        for name, group in [("all", rows), *classes.items()]
+    ]
 
 
-def correlate(predictions: pd.DataFrame) -> list[dict[str, Any]]:
-    """Pearson's r with its 95% interval (Fisher's z) and two-sided p, for each set of `rated`.
+def correlate(predictions: Sequence[Record]) -> list[Record]:
+    """`pearson` for each set of `rated`."""
+    return [{"class": name, **pearson(x, y)} for name, x, y in rated(predictions)]
 
-    All are NaN for fewer than three rows, or if the scores or the ratings do not vary.
+
+def pearson(x: Sequence[float], y: Sequence[float]) -> dict[str, float]:
+    """r, its 95% interval by Fisher's z, and the two-sided p of the t test on n − 2 degrees.
+
+    All are NaN for fewer than four pairs, or if either variable is constant.
     """
-    from scipy.stats import pearsonr
+    # Importing scipy.stats for this would take longer than fitting the rules.
+    from scipy.special import betainc
 
-    records = []
-    for name, rows in rated(predictions):
-        values = [math.nan] * 4
-        if len(rows) >= _FEWEST and rows["score"].nunique() > 1 and rows["rating"].nunique() > 1:
-            test = pearsonr(rows["score"].astype(float), rows["rating"])
-            values = [*map(float, (test.statistic, *test.confidence_interval(), test.pvalue))]
-        names = ("r", "ci_low", "ci_high", "p")
-        records.append({"class": name, "n": len(rows), **dict(zip(names, values, strict=True))})
-    return records
+    n = len(x)
+    r = low = high = p = math.nan
+    if n >= 4 and len(set(x)) > 1 and len(set(y)) > 1:
+        r = max(-1.0, min(1.0, correlation(x, y)))
+        margin = math.tanh(NormalDist().inv_cdf(0.975) / math.sqrt(n - 3))
+        low, high = (r - margin) / (1 - r * margin), (r + margin) / (1 + r * margin)
+        p = float(betainc(n / 2 - 1, 0.5, 1 - r * r))
+    return {"n": n, "r": r, "ci_low": low, "ci_high": high, "p": p}

@@ -8,6 +8,7 @@ from os import PathLike
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
+from wuglab.analysis.ratings import correlate
 from wuglab.errors import InputError
 from wuglab.learners.protocols import Describes
 from wuglab.learners.registry import build
@@ -46,9 +47,7 @@ class Inflection:
         """The rows of `correlations`; none without ratings."""
         if not self.prediction_records or "rating" not in self.prediction_records[0]:
             return []
-        from wuglab.analysis.ratings import correlate
-
-        return correlate(self.predictions)
+        return correlate(self.prediction_records)
 
     @property
     def correlation(self) -> float | None:
@@ -94,7 +93,7 @@ class Inflection:
 
         if not self.correlation_records:
             raise InputError("There is no figure without a column of ratings in the test list.")
-        return ratings_figure(self.predictions, self.correlations)
+        return ratings_figure(self.prediction_records)
 
     def save(self, folder: str | PathLike[str]) -> Path:
         """Write the tables as CSV, and `report.html`, whose path is returned."""
@@ -169,8 +168,8 @@ def inflect(
         features=features,
         frequency=frequency,
         rating=rating,
+        groups=classes,
         seed=seed,
-        **({"groups": classes} if classes else {}),
     )
     model.fit(_most_frequent(lexicon, first) if first else lexicon)
     described = model.describe() if isinstance(model, Describes) else {}
@@ -192,6 +191,10 @@ def _predict(model: Any, tested: WordList, separator: str, forms: int) -> list[R
     for word, guesses in zip(tested.words, answers, strict=True):
         ranked = [_shown(guess, separator) for guess in guesses]
         records.append(_record(word, ranked, separator) | {"forms": ranked[:forms]})
+    if hasattr(model, "rate"):
+        given = [number for number, word in enumerate(tested.words) if word.form]
+        for number, score in zip(given, model.rate([tested.words[n] for n in given]), strict=True):
+            records[number]["score"] = score
     for name, column in (("rating", tested.ratings), ("class", tested.classes)):
         for record, value in zip(records, column or (), strict=False):
             record[name] = value

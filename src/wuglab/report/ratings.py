@@ -6,7 +6,7 @@ from pathlib import Path
 import pandas as pd
 from matplotlib.figure import Figure
 
-from wuglab.analysis.ratings import rated
+from wuglab.analysis.ratings import Record, pearson, rated
 from wuglab.report.page import Bullets, Picture, Section, Table, write_page
 from wuglab.report.style import COLOURS, grid, label_axes, styled, wrap
 
@@ -14,16 +14,15 @@ PANELS = 6
 
 
 @styled()
-def ratings_figure(predictions: pd.DataFrame, correlations: pd.DataFrame) -> Figure:
+def ratings_figure(predictions: Sequence[Record]) -> Figure:
     """Ratings against scores, with a panel for all rows and one for each of the first classes."""
     groups = rated(predictions)[:PANELS]
     figure, axes = grid(len(groups), title_lines=2)
-    for panel, (name, rows), r in zip(axes, groups, correlations["r"], strict=False):
-        panel.scatter(
-            rows["score"], rows["rating"], s=12, color=COLOURS[0], alpha=0.7, linewidths=0
-        )
+    for panel, (name, scores, ratings) in zip(axes, groups, strict=True):
+        panel.scatter(scores, ratings, s=12, color=COLOURS[0], alpha=0.7, linewidths=0)
+        r = pearson(scores, ratings)["r"]
         shown = "undefined" if pd.isna(r) else f"= {r:.2f}"
-        panel.set_title(f"{wrap(name, lines=1)}\nr {shown}, n = {len(rows):,}")
+        panel.set_title(f"{wrap(name, lines=1)}\nr {shown}, n = {len(scores):,}")
     label_axes(axes, "Learner's score", "People's rating")
     return figure
 

@@ -22,7 +22,7 @@ COPY, DELETE, INSERT = range(3)
 _ROUNDS = 4
 _NEAR_END = 4
 _SMOOTHING = 3.0
-_RESUME = 1.5
+_RESUME = 0.5
 """Nats charged for copying again after an edit, so that chance matches do not split an affix."""
 # Rows are the previous step and columns the next. Within an edit, deletions come first.
 _FIRST_GUESS = np.array([[0.8, 0.1, 0.1], [0.2, 0.4, 0.4], [0.4, 0.0, 0.6]])

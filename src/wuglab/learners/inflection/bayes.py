@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Any
 
 from pydantic import Field
 
-from wuglab.learners.inflection.changes import changes_from
+from wuglab.learners.inflection.changes import find_changes
 from wuglab.learners.inflection.rules import Rule, describe, each_value, make_rule, pairs_of
 from wuglab.learners.inflection.schemas import Condition, Index, Slot, needs
 from wuglab.learners.inflection.sounds import find_vowels, natural_classes
@@ -32,16 +32,15 @@ class BayesianInflector(Settings):
     _lexicon: Lexicon
     _rules: list[Rule]
     _contest: Any
+    """A `Contest`, whose module is too heavy to import here."""
 
     def fit(self, lexicon: Lexicon) -> None:
-        from wuglab.learners.inflection.alignment import align
         from wuglab.learners.inflection.clusters import find_clusters
         from wuglab.learners.inflection.contest import Contest
 
         words = _in_parts(lexicon.words, lexicon)
         pairs = pairs_of(words)
-        alignments = align(pairs)
-        changes = changes_from(pairs, alignments)
+        changes = find_changes(words)
         texts = [word for pair in pairs for word in pair]
         vowels = find_vowels(texts, lexicon)
         classes = natural_classes(lexicon.features, (s for text in texts for s in text), vowels)
@@ -58,16 +57,19 @@ class BayesianInflector(Settings):
             scope = index.meeting((*cluster.schema, *needed[change]))
             rules.append(make_rule(cluster, change, scope, lexicon.separator))
         self._lexicon, self._rules = lexicon, sorted(rules, key=lambda rule: -len(rule.members))
-        self._contest = Contest(self._rules, index, alignments, classes, lexicon)
+        self._contest = Contest(self._rules, index, classes, lexicon)
 
     def inflect(self, words: Sequence[Word]) -> list[list[Guess]]:
         """Each score is the form's probability among those proposed for the stem."""
         lexicon = self._lexicon
-        stems = [Word(split_marks(word.stem, lexicon), None, word.tag) for word in words]
         return [
             [guess._replace(form=join_marks(guess.form, lexicon)) for guess in guesses]
-            for guesses in self._contest.rank(stems)
+            for guesses in self._contest.rank(_in_parts(words, lexicon))
         ]
+
+    def rate(self, words: Sequence[Word]) -> list[float]:
+        """How acceptable each word's own form is, from 0 to 1, whether or not it is proposed."""
+        return list(self._contest.rate(_in_parts(words, self._lexicon)))
 
     def describe(self) -> dict[str, Any]:
         return describe(self._rules, self._lexicon)
@@ -89,6 +91,6 @@ class BayesianInflector(Settings):
 
 def _in_parts(words: Sequence[Word], lexicon: Lexicon) -> list[Word]:
     return [
-        Word(split_marks(word.stem, lexicon), split_marks(word.form or (), lexicon), word.tag)
-        for word in words
+        Word(split_marks(stem, lexicon), split_marks(form or (), lexicon), tag, frequency)
+        for stem, form, tag, frequency in words
     ]

@@ -2,15 +2,15 @@
 
 from collections import Counter
 from collections.abc import Iterator, Sequence
-from typing import TYPE_CHECKING, NamedTuple
+from difflib import SequenceMatcher
+from typing import NamedTuple
 
 from wuglab.records import Symbols, Word
 
-if TYPE_CHECKING:
-    from wuglab.learners.inflection.alignment import Span
-
 Swap = tuple[Symbols, Symbols]
 NO_SWAP: Swap = ((), ())
+REPEAT = "\0"
+"""Begins a segment that stands for a repetition, and is in no user's text."""
 
 
 class Edit(NamedTuple):
@@ -52,6 +52,17 @@ class Change(NamedTuple):
         if self.repeat:
             core = core + core[-self.repeat :] if self.repeat > 0 else core[: -self.repeat] + core
         return new_start + core + new_end
+
+    def outline(self, form: Symbols) -> Symbols:
+        """A form that this change made, with one `REPEAT` sign for two or more repeated segments."""
+        if abs(self.repeat) < 2:
+            return form
+        start = (
+            len(form) - len(self.ending[1]) - self.repeat
+            if self.repeat > 0
+            else len(self.beginning[1])
+        )
+        return (*form[:start], f"{REPEAT}{self.repeat}", *form[start + abs(self.repeat) :])
 
     def text(self, separator: str = "") -> str:
         """Such as `+d`, `ge+, +t`, `-y → -ied`, `ɪ → ʌ` or, for no change, `∅`."""
@@ -101,14 +112,15 @@ def find_changes(words: Sequence[Word]) -> list[Change]:
     from wuglab.learners.inflection.alignment import align
 
     pairs = [(word.stem, word.form or ()) for word in words]
-    return changes_from(pairs, align(pairs))
+    aligned = zip(pairs, align(pairs), strict=True)
+    return most_shared([list(_readings(*pair, spans)) for pair, spans in aligned])
 
 
-def changes_from(pairs: Sequence[Swap], alignments: Sequence[Sequence["Span"]]) -> list[Change]:
-    """Like `find_changes`, for stems and forms that are aligned already."""
-    return most_shared(
-        [list(_readings(*pair, spans)) for pair, spans in zip(pairs, alignments, strict=True)]
-    )
+def change_between(stem: Symbols, form: Symbols) -> Change:
+    """A change that makes one form, found without regard to any other word."""
+    blocks = SequenceMatcher(None, stem, form, autojunk=False).get_opcodes()
+    spans = [(start, stop, form[i:j]) for kind, start, stop, i, j in blocks if kind != "equal"]
+    return next(_readings(stem, form, spans))
 
 
 def most_shared(readings: Sequence[Sequence[Change]]) -> list[Change]:
@@ -131,16 +143,18 @@ def reduplications(change: Change, stem: Symbols, form: Symbols) -> Iterator[Cha
                 yield change._replace(repeat=-n, beginning=((), prefix[:-n]))
 
 
-def _readings(stem: Symbols, form: Symbols, spans: Sequence["Span"]) -> Iterator[Change]:
+def _readings(
+    stem: Symbols, form: Symbols, spans: Sequence[tuple[int, int, Symbols]]
+) -> Iterator[Change]:
     if spans and spans[0][:2] == (0, len(stem)):
         yield Change((stem, form), whole=True)
         return
     inner, start, stop = list(spans), 0, len(stem)
     beginning = ending = NO_SWAP
-    if inner and inner[-1].stop == stop:
+    if inner and inner[-1][1] == stop:
         stop, _, new = inner.pop()
         ending = stem[stop:], new
-    if inner and inner[0].start == 0:
+    if inner and inner[0][0] == 0:
         _, start, new = inner.pop(0)
         beginning = stem[:start], new
     plain = Change(ending, beginning)

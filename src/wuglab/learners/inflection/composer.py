@@ -1,36 +1,20 @@
-"""The composer: how likely a change is before any rule is known to make it.
+"""The composer: how likely a change is, whether or not a rule makes it.
 
 Rules are whole changes, so they say nothing of a tag that training lacks, or of a known suffix
 after a new stem change. The composer builds a change one segment at a time, from cues in the stem,
-the tag's features and what it has written. It reads in both directions and averages the two.
+the tag's features and what it has written.
 """
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 
 import numpy as np
 
+from wuglab.learners.crp.model import Array
 from wuglab.learners.inflection import steps
-from wuglab.learners.inflection.alignment import Span
+from wuglab.learners.inflection.alignment import Span, align
 from wuglab.learners.inflection.sounds import tag_features
-from wuglab.learners.inflection.steps import Array, Grammar, Words
+from wuglab.learners.inflection.steps import Grammar, Words
 from wuglab.records import Symbols, Word
-
-P = dict(
-    rate=0.04,
-    dropout=0.3,
-    epochs=8,
-    adapt=0.1,
-    rounds=2,
-    dirs=(1,),
-    width=8,
-    floor=0.003,
-    scale=0.8,
-    r0=0.3,
-    rt=2,
-    rf=1,
-    ra=1,
-    rc=0.5,
-)
 
 # Each line is a conjunction of facts. These count alone, with the whole tag, and with each of its
 # features, so that what is learned of one tag carries over to tags that share a feature.
@@ -87,99 +71,92 @@ feature_pairs frame1 frame2 to_go last
 feature_pairs last rest
 """
 
+_FIRST_RATES = {"": 0.3, "tag": 2.0, "features": 1.0}
+_LEARNING_RATE, _DROPOUT, _ADAPTATION = 0.02, 0.2, 0.1
+_TRIALS, _TRIAL_WORDS = 2, 1500
+_EPOCHS, _VISITS = 16, 20_000
+"""A long list is read fewer times: as many as make these visits to words, but at least three."""
+_BEAM, _FLOOR, _SCALE = 8, 0.003, 0.8
+_IMPOSSIBLE = -60.0
+
 
 class Composer:
-    """P(form | stem, tag), fitted to aligned words."""
+    """P(form | stem, tag), as a product over the steps that make the form."""
 
     def __init__(
         self,
         words: Sequence[Word],
-        alignments: Sequence[Sequence[Span]],
         vowels: set[str],
         classes: Mapping[str, frozenset[str]],
         rng: np.random.Generator,
     ) -> None:
-        segments = (s for word in words for s in (*word.stem, *(word.form or ())))
-        self._segments = list(dict.fromkeys(["", " ", *segments]))
-        self._symbols = len(self._segments)
+        pairs = [(word.stem, word.form or ()) for word in words]
+        self._segments = [
+            *dict.fromkeys(["", " ", *(s for pair in pairs for w in pair for s in w)])
+        ]
         self._codes = {segment: code for code, segment in enumerate(self._segments)}
         self._vowels, self._classes = vowels, list(classes.values())
-        tags = {word.tag: tag_features(word.tag) for word in words}
+        tags = {tag: tag_features(tag) for tag in dict.fromkeys(word.tag for word in words)}
         common = set.intersection(*map(set, tags.values()))
-        self._tags = {tag: code for code, tag in enumerate(tags, 1)}
         varying = dict.fromkeys(f for bundle in tags.values() for f in bundle if f not in common)
+        self._tags = {tag: code for code, tag in enumerate(tags, 1)}
         self._features = {feature: code for code, feature in enumerate(varying, 1)}
-        self._growth = max(len(word.form or ()) - len(word.stem) for word in words)
+        self._growth = max(0, *(len(form) - len(stem) for stem, form in pairs))
 
-        templates = _templates(len(tags) > 1)
-        epochs = int(P["epochs"])
-        self._grammars = {}
-        for direction in P["dirs"]:
-            paths = [self._path(w, a, direction) for w, a in zip(words, alignments, strict=True)]
-            packed = self._pack(words, paths, direction)
-            order = np.concatenate([rng.permutation(len(words)) for _ in range(epochs)])
-            grammar = Grammar(
-                templates[0],
-                templates[1].copy(),
-                *self._describe_segments(),
-                np.zeros((1 << (18 if len(words) < 200 else 20), 2), np.int64),
-                np.zeros(1 << 23, steps.WEIGHT),
-                np.zeros(2, np.int64),
-            )
-            for _ in range(P["rounds"]):
-                steps.train(
-                    grammar,
-                    packed,
-                    rng.permutation(len(words)),
-                    self._symbols,
-                    P["rate"],
-                    0.0,
-                    P["adapt"],
-                )
-                grammar.slots[:] = 0
-                grammar.used[:] = 0
-            steps.train(grammar, packed, order, self._symbols, P["rate"], P["dropout"], 0.0)
-            self._grammars[direction] = grammar
+        paths = [self._path(w.stem, spans) for w, spans in zip(words, align(pairs), strict=True)]
+        packed = self._pack(words, paths)
+        templates, rates = _templates(several_tags=len(tags) > 1)
+        # Trials on words that the weights have yet to see show which templates this language needs.
+        for _ in range(_TRIALS):
+            order = rng.permutation(len(words))[:_TRIAL_WORDS]
+            trial = self._blank(templates, rates, len(packed.targets) * len(order) // len(words))
+            steps.train(trial, packed, order, _LEARNING_RATE, 0.0, _ADAPTATION)
+        epochs = min(_EPOCHS, max(3, _VISITS // len(words)))
+        order = np.concatenate([rng.permutation(len(words)) for _ in range(epochs)])
+        self._grammar = self._blank(templates, rates, len(packed.targets))
+        steps.train(self._grammar, packed, order, _LEARNING_RATE, _DROPOUT, 0.0)
 
     def propose(self, words: Sequence[Word]) -> list[list[Symbols]]:
-        """A few likely forms for each word."""
-        proposals: list[dict[Symbols, None]] = [{} for _ in words]
-        for direction in self._grammars:
-            chances, forms = self._search(words, [[]] * len(words), direction)
-            likely = chances > P["floor"] * chances[:, :1]
-            for word, form in zip(
-                likely.nonzero()[0].tolist(), forms[likely].tolist(), strict=True
-            ):
-                proposals[word][tuple(self._segments[s] for s in form[::direction] if s)] = None
-        return [[form for form in forms if form] for forms in proposals]
+        """A few likely forms for each word, the likeliest first."""
+        limits = [2 * len(word.stem) + self._growth for word in words]
+        chances, forms = self._search(words, [[]] * len(words), limits)
+        likely = (chances > _FLOOR * chances[:, :1]) & (forms[:, :, 0] > 0)
+        proposals: list[list[Symbols]] = [[] for _ in words]
+        for word, form in zip(likely.nonzero()[0].tolist(), forms[likely].tolist(), strict=True):
+            proposals[word].append(tuple(self._segments[symbol] for symbol in form if symbol))
+        return proposals
 
-    def log_odds(self, words: Sequence[Word]) -> Array:
-        """The log probability of each word's form, averaged over the two directions."""
-        logs = []
-        for direction in self._grammars:
-            targets = [self._encode(word.form or (), direction) for word in words]
-            chances, _ = self._search(words, targets, direction)
-            logs.append(np.log(chances.sum(axis=1) + 1e-100))
-        return np.array(logs)
+    def log_probabilities(self, words: Sequence[Word]) -> Array:
+        """Of each word's form, summed over the likeliest ways to make it."""
+        targets = [self._encode(word.form or ()) for word in words]
+        chances, _ = self._search(words, targets, [len(target) for target in targets])
+        return np.asarray(np.log(chances.sum(axis=1) + np.exp(_IMPOSSIBLE)))
 
     def _search(
-        self, words: Sequence[Word], targets: Sequence[list[int]], direction: int
+        self, words: Sequence[Word], targets: Sequence[list[int]], limits: list[int]
     ) -> tuple[Array, Array]:
-        packed = self._pack(words, targets, direction)
+        packed = self._pack(words, targets)
         is_vowel, classes = self._describe_segments()
-        grammar = self._grammars[direction]._replace(is_vowel=is_vowel, classes=classes)
-        longest = max(len(word.stem) for word in words) + max(self._growth, 0) + 10
-        room = max(longest, *map(len, targets))
-        return steps.search(
-            grammar, packed, self._symbols, P["scale"], int(P["width"]), P["floor"], room
+        grammar = self._grammar._replace(is_vowel=is_vowel, classes=classes)
+        chances, forms = steps.search(grammar, packed, _SCALE, _BEAM, _FLOOR, np.array(limits))
+        return chances, forms
+
+    def _blank(self, templates: Array, rates: Array, n_steps: int) -> Grammar:
+        """A grammar without weights, with room for the cues that so many steps bring."""
+        slots = 1 << min(23, max(14, (n_steps * len(templates) // 2).bit_length()))
+        tables = np.zeros((slots, 2), np.int64), np.zeros(4 * slots, steps.WEIGHT)
+        described = self._describe_segments()
+        return Grammar(
+            templates, rates, *described, *tables, np.zeros(2, np.int64), len(self._codes)
         )
 
-    def _encode(self, word: Symbols, direction: int) -> list[int]:
+    def _encode(self, word: Symbols) -> list[int]:
+        """A segment that training lacks gets a new symbol, which can only be copied or deleted."""
         for segment in word:
             if segment not in self._codes:
                 self._codes[segment] = len(self._segments)
                 self._segments.append(segment)
-        return [*map(self._codes.__getitem__, word[::direction]), 0]
+        return [*map(self._codes.__getitem__, word), 0]
 
     def _describe_segments(self) -> tuple[Array, Array]:
         member_of = [
@@ -188,19 +165,16 @@ class Composer:
         ]
         return np.array([s in self._vowels for s in self._segments]), _padded(member_of, 0)
 
-    def _path(self, word: Word, spans: Sequence[Span], direction: int) -> list[int]:
-        """The steps that make a word's form, reading forwards (1) or backwards (-1)."""
-        path, read, length = list[int](), 0, len(word.stem)
-        for start, stop, new in spans[::direction]:
-            if direction < 0:
-                start, stop = length - stop, length - start
+    def _path(self, stem: Symbols, spans: Sequence[Span]) -> list[int]:
+        path, read = list[int](), 0
+        for start, stop, new in spans:
             path += [steps.COPY] * (start - read) + [steps.DELETE] * (stop - start)
-            path += [self._codes[segment] + 1 for segment in new[::direction]]
+            path += [self._codes[segment] + 1 for segment in new]
             read = stop
-        return path + [steps.COPY] * (length - read + 1)
+        return path + [steps.COPY] * (len(stem) - read + 1)
 
-    def _pack(self, words: Sequence[Word], targets: Sequence[list[int]], direction: int) -> Words:
-        stems = [self._encode(word.stem, direction) for word in words]
+    def _pack(self, words: Sequence[Word], targets: Sequence[list[int]]) -> Words:
+        stems = [self._encode(word.stem) for word in words]
         bundles = {
             tag: [self._tags.get(tag, 0), *(self._features.get(f, 0) for f in tag_features(tag))]
             for tag in {word.tag for word in words}
@@ -209,18 +183,18 @@ class Composer:
         return Words(*_end_to_end(stems), tags, *_end_to_end(targets))
 
 
-def _templates(several_tags: bool) -> Array:
-    extras = ("", "tag", "features") if several_tags else ("",)
-    lines = [f"{line} {extra}" for line in BY_TAG.strip().splitlines() for extra in extras]
+def _templates(several_tags: bool) -> tuple[Array, Array]:
+    """The templates as `Grammar` holds them, and the rates that they start from."""
+    extras = _FIRST_RATES if several_tags else {"": 1.0}
+    lines = {
+        f"{line} {e}": rate for line in BY_TAG.strip().split("\n") for e, rate in extras.items()
+    }
+    lines |= dict.fromkeys(ALONE.strip().split("\n"), 1.0)
     rows = []
-    for names in map(str.split, [*lines, *ALONE.strip().splitlines()]):
+    for names in map(str.split, lines):
         bag = next((steps.BAGS.index(name) for name in names if name in steps.BAGS), -1)
         rows.append([bag, *(steps.FACTS.index(name) for name in names if name not in steps.BAGS)])
-    rates = [P["r" + (e[:1] or "0")] for _ in BY_TAG.strip().splitlines() for e in extras]
-    rates += [
-        P["rc" if "classes" in l or "pairs" in l else "ra"] for l in ALONE.strip().splitlines()
-    ]
-    return _padded(rows, -1), np.array(rates, float)
+    return _padded(rows, -1), np.array([*lines.values()])
 
 
 def _padded(rows: Sequence[list[int]], filler: int) -> Array:
@@ -228,6 +202,6 @@ def _padded(rows: Sequence[list[int]], filler: int) -> Array:
     return np.array([row + [filler] * (width - len(row)) for row in rows], np.int64)
 
 
-def _end_to_end(rows: Sequence[Iterable[int]]) -> tuple[Array, Array]:
+def _end_to_end(rows: Sequence[list[int]]) -> tuple[Array, Array]:
     flat = np.array([value for row in rows for value in row], np.int64)
     return flat, np.cumsum([0, *map(len, rows)])

@@ -4,30 +4,34 @@ import math
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from functools import cached_property
+from itertools import accumulate
 
 import numpy as np
-from numpy.typing import NDArray
 
-from wuglab.learners.inflection.alignment import Span
-from wuglab.learners.inflection.changes import Change
+from wuglab.learners.crp.model import Array
+from wuglab.learners.inflection.changes import REPEAT, change_between
 from wuglab.learners.inflection.composer import Composer
 from wuglab.learners.inflection.coverage import Coverage
+from wuglab.learners.inflection.precedence import Precedence, reliability
 from wuglab.learners.inflection.rules import Rule, applications
-from wuglab.learners.inflection.schemas import Index, needs
+from wuglab.learners.inflection.schemas import Condition, Index
 from wuglab.records import Guess, Lexicon, Symbols, Word
 
+# Each expert's exponent when a form is chosen, and when one is rated. One set serves all languages.
 WEIGHTS = {
-    "composer": 1.1,
-    "coverage": 0.12,
-    "unheard": -1.5,
-    "precedence": 0.6,
-    "support": 0.3,
-    "head": 1.5,
+    "composer": (1.05, 0.25),
+    "coverage": (0.12, 0.0),
+    "unheard": (-2.0, 0.0),
+    "precedence": (0.55, 0.06),
+    "productivity": (1.5, 0.0),
+    "head": (7.0, 0.0),
 }
-"""Each expert's exponent: one set for all languages, calibrated on development data."""
+_CHOOSING, _RATING = np.array([*WEIGHTS.values()]).T
 
-_PRIOR_WORDS = 2
+_FEW, _MANY = 4, 32
+"""The productivity of a rule that has precedence grows with its types between these counts."""
 _SHORTEST_HEAD = 3
+_GUESSED_TAGS = 4
 _BATCH = 1000
 
 Proposals = dict[Symbols, Rule | None]
@@ -41,113 +45,133 @@ class Contest:
         self,
         rules: Sequence[Rule],
         index: Index,
-        alignments: Sequence[Sequence[Span]],
         classes: Mapping[str, frozenset[str]],
         lexicon: Lexicon,
     ) -> None:
-        self._rules = sorted(rules, key=_reliability, reverse=True)
-        self._index, self._lexicon = index, lexicon
-        self._alignments, self._classes = alignments, classes
-        self._duels: dict[tuple[Rule, Rule], float] = {}
-
-        self._changes = {word: rule.change for rule in rules for word in rule.members}
+        self._rules = sorted(rules, key=reliability, reverse=True)
+        self._index, self._classes, self._lexicon = index, classes, lexicon
         self._listed: dict[tuple[Symbols, str], list[Symbols]] = defaultdict(list)
-        for number in sorted(self._changes, key=lambda n: (-lexicon.words[n].frequency, n)):
-            word = index.words[number]
+        for word in sorted(index.words, key=lambda word: -word.frequency):
             self._listed[word.stem, word.tag].append(word.form or ())
-        uses = Counter((index.words[n].tag, change) for n, change in self._changes.items())
-        once = Counter(tag for (tag, _), count in uses.items() if count == 1)
-        # Good and Turing's estimate of the chance that a tag's next word has a new change.
-        self._novelty = {
-            tag: (once[tag] + 1) / (len(words) + 2) for tag, words in index.groups("tag").items()
-        }
-
-    @cached_property
-    def _composer(self) -> Composer:
-        rng = np.random.default_rng(self._lexicon.seed)
-        return Composer(self._index.words, self._alignments, self._index.vowels, self._classes, rng)
-
-    @cached_property
-    def _coverage(self) -> Coverage:
-        return Coverage(self._index.words, self._index.vowels)
 
     def rank(self, words: Sequence[Word]) -> Iterator[list[Guess]]:
         """For each stem and tag, its forms from the likeliest down."""
+        stems = [word._replace(form=None) for word in words]
+        for word, (shares, rules) in zip(stems, self._weigh(stems, _CHOOSING), strict=True):
+            ranked = sorted(shares, key=shares.__getitem__, reverse=True)
+            yield [
+                Guess(form, shares[form], self._name(word, form, rules[form])) for form in ranked
+            ]
+
+    def rate(self, words: Sequence[Word]) -> Iterator[float]:
+        """Each word's own form's share among the proposals, under the gentler weights."""
+        for word, (shares, _) in zip(words, self._weigh(words, _RATING), strict=True):
+            yield shares.get(word.form or (), 0.0)
+
+    def _weigh(
+        self, words: Sequence[Word], weights: Array
+    ) -> Iterator[tuple[dict[Symbols, float], Proposals]]:
+        """Each word's forms with their probabilities, summed over its possible tags."""
         for start in range(0, len(words), _BATCH):
-            batch = words[start : start + _BATCH]
+            readings = [self._readings(word) for word in words[start : start + _BATCH]]
+            batch = [word for reading in readings for word in reading]
             proposals = self.propose(batch)
-            logs = (self.evidence(batch, proposals) * [*WEIGHTS.values()]).sum(axis=1)
-            parts = np.split(logs, np.cumsum([len(forms) for forms in proposals])[:-1])
-            for word, forms, part in zip(batch, proposals, parts, strict=True):
-                yield self._guesses(word, forms, np.exp(part - part.max()).tolist())
+            logs = (self.evidence(batch, proposals) * weights).sum(axis=1)
+            parts = np.split(logs, [*accumulate(map(len, proposals))][:-1])
+            results = zip(proposals, parts, strict=True)
+            for reading in readings:
+                shares: dict[Symbols, float] = defaultdict(float)
+                rules: Proposals = {}
+                for (word, chance), (forms, part) in zip(reading.items(), results, strict=False):
+                    odds = dict(zip(forms, np.exp(part - part.max()).tolist(), strict=True))
+                    # A word of the training list keeps its own forms.
+                    odds = dict.fromkeys(self._listed.get((word.stem, word.tag), ()), 1.0) or odds
+                    total = sum(odds.values())
+                    for form, odd in odds.items():
+                        shares[form] = min(1.0, shares[form] + chance * odd / total)
+                        rules[form] = rules.get(form) or forms[form]
+                yield shares, rules
 
     def propose(self, words: Sequence[Word]) -> list[Proposals]:
-        """The forms that are worth weighing for each word."""
+        """The forms that are worth weighing for each word, its own among them if it has one."""
         proposals: list[Proposals] = [{} for _ in words]
         for number, rule, form in applications(self._rules, Index(words, self._index.vowels)):
             proposals[number].setdefault(form, rule)
         for word, forms, new in zip(words, proposals, self._composer.propose(words), strict=True):
-            for form in (*new, *self._by_head(word), *self._listed.get((word.stem, word.tag), ())):
-                forms.setdefault(form, None)
+            listed = self._listed.get((word.stem, word.tag), ())
+            for form in (*new, *self._by_head(word), *listed, word.form):
+                if form and REPEAT not in "".join(form):
+                    forms.setdefault(form, None)
             if not forms:
                 forms[word.stem] = None
         return proposals
 
-    def evidence(
-        self, words: Sequence[Word], proposals: Sequence[Proposals]
-    ) -> NDArray[np.float64]:
+    def evidence(self, words: Sequence[Word], proposals: Sequence[Proposals]) -> Array:
         """A row for each proposed form, and a column for each of `WEIGHTS`."""
-        candidates, rows = [], []
+        outlines, rows = [], []
         for word, forms in zip(words, proposals, strict=True):
             rules = [rule for rule in forms.values() if rule]
-            floor, by_head = self._novelty.get(word.tag, 0.5) ** 2 / 4, self._by_head(word)
+            floor, by_head = self._precedence.novelty(word.tag) ** 2 / 4, self._by_head(word)
             for form, rule in forms.items():
-                precedence = min(self._duel(rule, rival) for rival in rules) if rule else 0.0
-                support = len(rule.members) if rule else 0
-                candidates.append(Word(word.stem, form, word.tag))
-                rows.append((math.log(floor + precedence), math.log1p(support), form in by_head))
-        composed = np.maximum(self._composer.log_odds(candidates)[0], -60)
-        return np.column_stack([composed, self._coverage.judge(candidates), rows])
+                precedence = self._precedence.over(rule, rules) if rule else 0.0
+                support = len(rule.members) if rule and precedence > 0.5 else 0
+                productivity = math.log(min(max(support, _FEW), _MANY) / _FEW)
+                rows.append((math.log(floor + precedence), productivity, form in by_head))
+                outlines.append(
+                    Word(word.stem, rule.change.outline(form) if rule else form, word.tag)
+                )
+        composed = self._composer.log_probabilities(outlines)
+        return np.column_stack([composed, self._coverage.judge(outlines), rows])
 
-    def _duel(self, rule: Rule, rival: Rule) -> float:
-        """The chance that a rule beats a rival, from the training words that both cover."""
-        if rule is rival:
-            return 1.0
-        if (rule, rival) not in self._duels:
-            conditions = (*rule.schema, *needs(rule.change), *rival.schema, *needs(rival.change))
-            both = self._index.meeting(conditions)
-            wins, losses = ((both & self._takers[r.change]).bit_count() for r in (rule, rival))
-            prior = _reliability(rule) / (_reliability(rule) + _reliability(rival))
-            chance = (wins + _PRIOR_WORDS * prior) / (wins + losses + _PRIOR_WORDS)
-            self._duels[rule, rival], self._duels[rival, rule] = chance, 1 - chance
-        return self._duels[rule, rival]
-
-    @cached_property
-    def _takers(self) -> dict[Change, int]:
-        """The training words that take each change."""
-        takers: dict[Change, int] = defaultdict(int)
-        for number, change in self._changes.items():
-            takers[change] |= 1 << number
-        return takers
+    def _readings(self, word: Word) -> dict[Word, float]:
+        """The word or, if it lacks the tag that training words have, its likeliest tagged selves."""
+        tags = self._index.groups("tag")
+        if word.tag or "" in tags:
+            return {word: 1.0}
+        ending = [Condition.equal(-n, s) for n, s in enumerate(word.stem[:-4:-1], 1)]
+        odds: Counter[str] = Counter()
+        for length in range(len(ending) + 1):
+            rhymes = self._index.meeting(ending[:length])
+            for tag in tags:
+                count = (rhymes & self._index.meeting([Condition.equal("tag", tag)])).bit_count()
+                odds[tag] += count * 8**length
+        likeliest = odds.most_common(_GUESSED_TAGS)
+        total = sum(odd for _, odd in likeliest)
+        return {word._replace(tag=tag): odd / total for tag, odd in likeliest}
 
     def _by_head(self, word: Word) -> list[Symbols]:
         """Forms that follow the longest listed word in which the stem ends, as in *with-stood*."""
-        for start in range(1, len(word.stem) - _SHORTEST_HEAD + 1):
+        vowel = next((n for n, s in enumerate(word.stem) if s in self._index.vowels), 0)
+        for start in range(vowel + 1, len(word.stem) - _SHORTEST_HEAD + 1):
             if forms := self._listed.get((word.stem[start:], word.tag)):
                 return [word.stem[:start] + form for form in forms]
         return []
 
-    def _guesses(self, word: Word, forms: Proposals, odds: list[float]) -> list[Guess]:
-        """A word of the training list keeps its own forms, which share all the probability."""
-        listed = self._listed.get((word.stem, word.tag))
-        shares = dict.fromkeys(listed, 1.0) if listed else dict(zip(forms, odds, strict=True))
-        total = sum(shares.values())
-        guesses = []
-        for form in sorted(shares, key=shares.__getitem__, reverse=True):
-            rule = forms[form]
-            guesses.append(Guess(form, shares[form] / total, rule.text if rule else "new"))
-        return guesses
+    def _name(self, word: Word, form: Symbols, rule: Rule | None) -> str:
+        if rule:
+            return rule.text
+        change = change_between(word.stem, form).text(self._lexicon.separator)
+        return f"{change} ({'like a listed word' if form in self._by_head(word) else 'composed'})"
 
+    # Reading the rules needs none of the following, so they are fitted on first use.
 
-def _reliability(rule: Rule) -> float:
-    return len(rule.members) / (rule.scope + _PRIOR_WORDS)
+    @cached_property
+    def _precedence(self) -> Precedence:
+        return Precedence(self._rules, self._index)
+
+    @cached_property
+    def _outlines(self) -> list[Word]:
+        changes = {number: rule.change for rule in self._rules for number in rule.members}
+        return [
+            word._replace(form=changes[number].outline(word.form or ()))
+            for number, word in enumerate(self._index.words)
+        ]
+
+    @cached_property
+    def _composer(self) -> Composer:
+        rng = np.random.default_rng(self._lexicon.seed)
+        return Composer(self._outlines, self._index.vowels, self._classes, rng)
+
+    @cached_property
+    def _coverage(self) -> Coverage:
+        return Coverage(self._outlines, self._index.vowels)

@@ -67,7 +67,7 @@ class Coverage:
                 density, unheard = 0.0, 0
                 for gram, gain in self._gains(words[number].stem, words[number].form or ()):
                     if (at := self._grams.get(gram)) is not None:
-                        density += gain * (means[at] - gain / 2) * precision[at]
+                        density += gain * (means[at] - gain / 4) * precision[at]
                     else:
                         unheard += gain > 0
                 results[number] = density, unheard

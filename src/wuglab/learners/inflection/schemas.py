@@ -62,13 +62,17 @@ class Index:
         words = self.everything
         for condition in conditions:
             if condition not in self._meeting:
-                groups, flags = self.groups(condition.slot), np.zeros(len(self.words), bool)
-                for value in condition.values & groups.keys():
-                    flags[groups[value]] = True
-                packed = np.packbits(flags, bitorder="little")
-                self._meeting[condition] = int.from_bytes(packed.tobytes(), "little")
+                groups = self.groups(condition.slot)
+                numbers = [n for value in condition.values for n in groups.get(value, ())]
+                self._meeting[condition] = self.as_bits(numbers)
             words &= self._meeting[condition]
         return words
+
+    def as_bits(self, numbers: Sequence[int]) -> int:
+        """The set of the words at some places in the list."""
+        flags = np.zeros(len(self.words), bool)
+        flags[list(numbers)] = True
+        return int.from_bytes(np.packbits(flags, bitorder="little").tobytes(), "little")
 
     def as_array(self, words: int) -> NDArray[np.uint64]:
         """A set of words in blocks of 64 bits."""

@@ -2,15 +2,16 @@
 
 Symbols are integers, and 0 closes every word. A step is COPY, DELETE or the insertion of symbol
 s, which is numbered s + 1. Copying the closing 0 ends the form.
+
+The loops share one file because numba's disk cache notices edits only in a function's own file.
 """
 
 from typing import Any, NamedTuple
 
 import numpy as np
 from numba import njit
-from numpy.typing import NDArray
 
-Array = NDArray[Any]
+from wuglab.learners.crp.model import Array, inlined, kernel
 
 COPY, DELETE = 0, 1
 SPACE = 1
@@ -22,24 +23,23 @@ FACTS = (
     *("at", "last", "out1", "out2", "out3", "out4", "frame1", "frame2", "frame3"),
     *("out_vowel", "out_vowel2", "out_vowel3"),
     *("old", "new", "new_frame", "new_length", "edits", "echo", "dropped"),
-    *("in1", "in2", "in3", "back1", "kind1", "kind2", "rest", "rest_shape", "to_go", "done"),
+    *("in1", "in2", "in3", "kind1", "kind2", "rest", "rest_shape", "to_go", "done"),
     *("vowels_to_go", "vowels_done", "in_vowel", "echoing", "rest_pattern"),
-    *("tag", "stem", "shape", "end1", "end2", "end3", "end_vowel", "start1", "start2", "start3"),
-    "length",
+    *("tag", "stem", "shape", "end1", "end2", "end3", "start1", "start2", "start3", "length"),
 )
 (
     AT, LAST, OUT1, OUT2, OUT3, OUT4, FRAME1, FRAME2, FRAME3,
     OUT_VOWEL, OUT_VOWEL2, OUT_VOWEL3,
     OLD, NEW, NEW_FRAME, NEW_LENGTH, EDITS, ECHO, DROPPED,
-    IN1, IN2, IN3, BACK1, KIND1, KIND2, REST, REST_SHAPE, TO_GO, DONE,
+    IN1, IN2, IN3, KIND1, KIND2, REST, REST_SHAPE, TO_GO, DONE,
     VOWELS_TO_GO, VOWELS_DONE, IN_VOWEL, ECHOING, REST_PATTERN,
-    TAG, STEM, SHAPE, END1, END2, END3, END_VOWEL, START1, START2, START3, LENGTH,
+    TAG, STEM, SHAPE, END1, END2, END3, START1, START2, START3, LENGTH,
 ) = range(len(FACTS))  # fmt: skip
 N_FACTS = len(FACTS)
 
+# Sets that a template can be crossed with: it then makes one cue for each member.
 BAGS = ("features", "feature_pairs", "out_classes", "vowel_classes", "out_vowels")
 FEATURES, FEATURE_PAIRS, OUT_CLASSES, VOWEL_CLASSES, OUT_VOWELS = range(len(BAGS))
-"""Sets that a template can be crossed with: it then makes one cue for each member."""
 
 # Insertions share weights through these labels, which are numbered after the steps' own.
 VOWEL, CONSONANT, SAME_AS_LAST, SAME_AS_NEXT, SAME_VOWEL, FROM_STEM = range(6)
@@ -47,8 +47,9 @@ N_SHARED = 6
 
 WEIGHT = np.dtype([("label", np.int32), ("next", np.int32), ("value", np.float32)])
 _MAX_CUES = 1024
-_SURE = 0.99
 _NOTABLE = 0.1
+_SURE, _RESTED = 0.99, 3
+"""A step predicted this surely teaches nothing, and is passed over on so many later visits."""
 
 
 class Grammar(NamedTuple):
@@ -66,6 +67,8 @@ class Grammar(NamedTuple):
     weights: Array
     used: Array
     """How many slots and weights are taken."""
+    symbols: int
+    """Those seen in training, and so the only ones that can be inserted."""
 
 
 class Words(NamedTuple):
@@ -79,23 +82,21 @@ class Words(NamedTuple):
     target_starts: Array
 
 
-_inlined: Any = njit(cache=True, _nrt=False, error_model="numpy", forceinline=True)
-_helper: Any = njit(cache=True, _nrt=False, error_model="numpy")
 _entry: Any = njit(cache=True, error_model="numpy")
 
 
-@_inlined
+@inlined
 def _mix(seed: int, value: int) -> int:
     product = (seed + value + 1) * 0x2545F4914F6CDD1D
     return product ^ ((product >> 29) & 0x7FFFFFFFF)
 
 
-@_inlined
+@inlined
 def _is_vowel(grammar: Grammar, symbol: int) -> bool:
     return bool(grammar.is_vowel[symbol])
 
 
-@_helper
+@kernel
 def _begin(grammar: Grammar, stem: Array, tag: int, facts: Array) -> None:
     for fact in range(N_FACTS):
         facts[fact] = 0
@@ -105,8 +106,6 @@ def _begin(grammar: Grammar, stem: Array, tag: int, facts: Array) -> None:
         symbol = stem[i]
         facts[STEM] = _mix(facts[STEM], symbol)
         facts[SHAPE] = _mix(facts[SHAPE], symbol if _is_vowel(grammar, symbol) else 0)
-        if _is_vowel(grammar, symbol):
-            facts[END_VOWEL] = symbol
         for n in range(i, 3):
             facts[START1 + n] = _mix(facts[START1 + n], symbol)
         for n in range(length - 1 - i, 3):
@@ -114,7 +113,7 @@ def _begin(grammar: Grammar, stem: Array, tag: int, facts: Array) -> None:
     _look(grammar, stem, facts)
 
 
-@_helper
+@kernel
 def _look(grammar: Grammar, stem: Array, facts: Array) -> None:
     """Update what follows from the place in the stem."""
     at, end = facts[AT], len(stem) - 1
@@ -123,7 +122,6 @@ def _look(grammar: Grammar, stem: Array, facts: Array) -> None:
     for n in range(2):
         symbol = facts[IN1 + n]
         facts[KIND1 + n] = symbol if symbol <= SPACE else 2 + _is_vowel(grammar, symbol)
-    facts[BACK1] = stem[at - 1] if at else 0
     rest = shape = pattern = vowels = next_vowel = 0
     i = at
     while stem[i] > SPACE:
@@ -141,10 +139,10 @@ def _look(grammar: Grammar, stem: Array, facts: Array) -> None:
     facts[VOWELS_TO_GO] = 2 * min(vowels, 3) + stem[i]
     facts[IN_VOWEL] = next_vowel
     facts[DONE] = min(at, 4)
-    facts[ECHOING] = facts[DROPPED] and 1 + (facts[ECHO] >= facts[DROPPED])
+    facts[ECHOING] = (facts[DROPPED] > 0) + (0 < facts[DROPPED] <= facts[ECHO])
 
 
-@_helper
+@kernel
 def _take(grammar: Grammar, stem: Array, facts: Array, step: int) -> None:
     symbol = stem[facts[AT]] if step <= DELETE else step - 1
     frame = -1 if _is_vowel(grammar, symbol) else symbol
@@ -179,7 +177,7 @@ def _take(grammar: Grammar, stem: Array, facts: Array, step: int) -> None:
     _look(grammar, stem, facts)
 
 
-@_helper
+@kernel
 def _cues(grammar: Grammar, facts: Array, tag: Array, cues: Array) -> int:
     """Fill in the cues that hold, each a hash over a byte for its template. Returns how many."""
     count = 0
@@ -209,7 +207,7 @@ def _cues(grammar: Grammar, facts: Array, tag: Array, cues: Array) -> int:
     return count
 
 
-@_inlined
+@inlined
 def _slot(slots: Array, cue: int) -> int:
     slot = (cue >> 8) & (len(slots) - 1)
     while slots[slot, 0] != cue and slots[slot, 0] != 0:
@@ -217,7 +215,7 @@ def _slot(slots: Array, cue: int) -> int:
     return slot
 
 
-@_helper
+@kernel
 def _odds(
     grammar: Grammar, stem: Array, facts: Array, cues: Array, scale: float, odds: Array
 ) -> None:
@@ -248,7 +246,7 @@ def _odds(
         odds[step] /= total
 
 
-@_inlined
+@inlined
 def _ties(stem: Array, facts: Array) -> tuple[tuple[int, int], ...]:
     return (
         (SAME_AS_LAST, facts[OUT1]),
@@ -258,19 +256,19 @@ def _ties(stem: Array, facts: Array) -> tuple[tuple[int, int], ...]:
     )
 
 
-@_helper
+@kernel
 def _update(
     grammar: Grammar, cues: Array, errors: Array, pace: float, notable: Array, merit: Array
 ) -> None:
     """A gradient step. A cue gains a weight for a label only once it has mispredicted it."""
     slots, weights, used = grammar.slots, grammar.weights, grammar.used
     for cue in cues:
-        slot, rate = _slot(slots, cue), pace
+        slot = _slot(slots, cue)
         entry, present, harm = slots[slot, 1], 0, 0.0
         while entry:
             weight = weights[entry]
             harm += weight.value * errors[weight.label]
-            weight.value -= rate * errors[weight.label]
+            weight.value -= pace * errors[weight.label]
             for n in range(len(notable)):
                 present |= (notable[n] == weight.label) << n
             entry = weight.next
@@ -282,50 +280,41 @@ def _update(
                 used[1] += 1
                 weight = weights[used[1]]
                 weight.label, weight.next = notable[n], slots[slot, 1]
-                weight.value = -rate * errors[notable[n]]
+                weight.value = -pace * errors[notable[n]]
                 slots[slot, 0], slots[slot, 1] = cue, used[1]
 
 
 @_entry
 def train(
-    grammar: Grammar,
-    words: Words,
-    order: Array,
-    symbols: int,
-    rate: float,
-    dropout: float,
-    adapt: float,
+    grammar: Grammar, words: Words, order: Array, rate: float, dropout: float, adapt: float
 ) -> None:
-    """Stochastic gradient ascent on the likelihood of the words' steps, with cues dropped."""
+    """Stochastic gradient ascent on the likelihood of the words' steps, with cues dropped.
+
+    If `adapt` is not 0, each template's rate also follows how well it predicts the next word.
+    """
     facts, cues = np.empty(N_FACTS, np.int64), np.empty(_MAX_CUES, np.int64)
-    steps = symbols + 1
-    errors, notable = np.empty(steps + N_SHARED), np.empty(steps + N_SHARED, np.int64)
+    errors = np.empty(grammar.symbols + 1 + N_SHARED)
+    notable, resting = np.empty(len(errors), np.int64), np.zeros(len(words.targets), np.int8)
     merit, spread = np.zeros(len(grammar.rates)), np.full(len(grammar.rates), 1e-3)
     for visit, word in enumerate(order):
         stem = words.stems[words.stem_starts[word] : words.stem_starts[word + 1]]
+        pace = rate if adapt else rate * (1.0 - visit / len(order))
         _begin(grammar, stem, words.tags[word, 0], facts)
-        for step in words.targets[words.target_starts[word] : words.target_starts[word + 1]]:
-            kept = 0
-            for n in range(_cues(grammar, facts, words.tags[word], cues)):
-                cues[kept] = cues[n]
-                kept += _mix(cues[n], visit) & 1023 >= 1024 * dropout
-            _odds(grammar, stem, facts, cues[:kept], 1.0, errors)
-            if errors[step] < _SURE:
-                errors[step] -= 1.0
-                for label in range(N_SHARED):
-                    errors[steps + label] = 0.0
-                for other in range(2, steps):
-                    kind = VOWEL if _is_vowel(grammar, other - 1) else CONSONANT
-                    errors[steps + kind] += errors[other]
-                for label, symbol in _ties(stem, facts):
-                    if 0 < symbol < symbols:
-                        errors[steps + label] = errors[symbol + 1]
-                count = 0
-                for label in range(len(errors)):
-                    notable[count] = label
-                    count += abs(errors[label]) > _NOTABLE
-                pace = rate if adapt else rate * (1.0 - visit / len(order))
-                _update(grammar, cues[:kept], errors, pace, notable[:count], merit)
+        for place in range(words.target_starts[word], words.target_starts[word + 1]):
+            step = words.targets[place]
+            if resting[place]:
+                resting[place] -= 1
+            else:
+                kept = 0
+                for n in range(_cues(grammar, facts, words.tags[word], cues)):
+                    cues[kept] = cues[n]
+                    kept += _mix(cues[n], visit) & 1023 >= 1024 * dropout
+                _odds(grammar, stem, facts, cues[:kept], 1.0, errors)
+                if errors[step] > _SURE:
+                    resting[place] = _RESTED
+                else:
+                    count = _blame(grammar, stem, facts, step, errors, notable)
+                    _update(grammar, cues[:kept], errors, pace, notable[:count], merit)
             _take(grammar, stem, facts, step)
         for template in range(len(merit) if adapt else 0):
             spread[template] += merit[template] ** 2
@@ -333,15 +322,37 @@ def train(
             merit[template] = 0.0
 
 
+@kernel
+def _blame(
+    grammar: Grammar, stem: Array, facts: Array, step: int, errors: Array, notable: Array
+) -> int:
+    """Turn the steps' probabilities into each label's error. Lists and counts the notable ones."""
+    steps = grammar.symbols + 1
+    errors[step] -= 1.0
+    for label in range(N_SHARED):
+        errors[steps + label] = 0.0
+    for other in range(2, steps):
+        errors[steps + (VOWEL if _is_vowel(grammar, other - 1) else CONSONANT)] += errors[other]
+    for label, symbol in _ties(stem, facts):
+        if 0 < symbol < grammar.symbols:
+            errors[steps + label] = errors[symbol + 1]
+    count = 0
+    for label in range(len(errors)):
+        notable[count] = label
+        count += abs(errors[label]) > _NOTABLE
+    return count
+
+
 @_entry
 def search(
-    grammar: Grammar, words: Words, symbols: int, scale: float, width: int, floor: float, room: int
+    grammar: Grammar, words: Words, scale: float, width: int, floor: float, limits: Array
 ) -> tuple[Array, Array]:
     """Beam search for each word's likeliest forms or, given a target, for its ways to that form.
 
-    Returns (words, width) probabilities and (words, width, room) symbols, closed by 0s. A path is
-    dropped when it is `floor` times as likely as the best, or less.
+    Returns (words, width) probabilities and (words, width, any length) symbols, closed by 0s. A path
+    is dropped when it is `floor` times as likely as the best, or longer than the word's limit.
     """
+    symbols, room = grammar.symbols, limits.max() + 1
     found = np.zeros((len(words.tags), width))
     forms = np.zeros((len(words.tags), width, room), np.int32)
     cues, odds = np.empty(_MAX_CUES, np.int64), np.empty(symbols + 1 + N_SHARED)
@@ -371,7 +382,7 @@ def search(
                         rank = _make_room(found[word], forms[word], chance)
                         for i in range(room if rank < width else 0):
                             forms[word, rank, i] = facts[N_FACTS + 1 + i] if i < length else 0
-                    elif step == DELETE or length < room - 1:
+                    elif step == DELETE or length < limits[word]:
                         rank = _make_room(chances[1 - now], moves, chance)
                         if rank < width:
                             moves[rank, 0], moves[rank, 1] = path, step
@@ -391,7 +402,7 @@ def search(
     return found, forms
 
 
-@_inlined
+@inlined
 def _make_room(chances: Array, rows: Array, chance: float) -> int:
     """Insert a chance into a descending list, moving the rows below it. Returns its rank."""
     rank = len(chances)
