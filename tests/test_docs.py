@@ -6,6 +6,7 @@ A block marked `title="NAME"` is written to that file instead.
 
 import os
 import re
+import runpy
 import shutil
 import subprocess
 import sys
@@ -50,3 +51,9 @@ def test_examples_run(page, tmp_path):
 def test_links_lead_to_files(page):
     targets = re.findall(r"\]\((?!https?:)([^)#\s]+)", page.read_text("utf-8"))
     assert [target for target in targets if not (page.parent / target).exists()] == []
+
+
+def test_the_references_match_the_source():
+    pages = runpy.run_path(str(ROOT / "scripts/write_references.py"))["pages"]()
+    stale = [path.name for path, text in pages.items() if path.read_text("utf-8") != text]
+    assert not stale, "Run scripts/write_references.py."

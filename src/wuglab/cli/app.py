@@ -1,13 +1,24 @@
 """The `wuglab` command."""
 
-import importlib
 import io
-import pkgutil
 import sys
 
 import typer
 
-from wuglab.cli import commands
+from wuglab.cli.commands import (
+    inflect,
+    new,
+    quantal,
+    report,
+    reproduce,
+    rules,
+    run,
+    score,
+    status,
+    stimuli,
+    tolerance,
+    train,
+)
 from wuglab.errors import InputError
 
 _MISTAKES = (
@@ -33,8 +44,11 @@ def wuglab() -> None:
     """Study how rules are learned from examples."""
 
 
-for module in pkgutil.iter_modules(commands.__path__):
-    app.command(module.name)(importlib.import_module(f"{commands.__name__}.{module.name}").command)
+for module in (
+    *(new, run, status, report, stimuli, quantal),
+    *(rules, inflect, tolerance, train, score, reproduce),
+):
+    app.command(module.__name__.rpartition(".")[2])(module.command)
 
 
 def main() -> None:
