@@ -1,6 +1,6 @@
 """Speed and reliability of the Bayesian rule learner.
 
-    python benchmarks/rules.py [sweep] [search] [commands]
+    python benchmarks/rules.py [commands] [sweep] [search]
 
 `sweep` times one Gibbs sweep beside a NumPy sampler that lists every rule. `search` counts the
 seeds in which default settings reach the score of a planted partition. `commands` times
@@ -26,6 +26,7 @@ from wuglab.api.rules import log_joint, rules
 from wuglab.learners.crp.chains import Chain
 from wuglab.learners.crp.gibbs import sweep
 from wuglab.learners.crp.state import block_state
+from wuglab.learners.sequences.likelihood import log_marginal_of
 from wuglab.learners.sequences.posterior import Model
 
 String = tuple[str, ...]
@@ -42,17 +43,21 @@ def every_rule(length: int, vocabulary: int) -> Iterator[tuple[int, ...]]:
             yield (*start, value)
 
 
+def variables(rule: list[int]) -> int:
+    return len({value for value in rule if value < 0})
+
+
 def planted(seed: int, length: int, vocabulary: int, types: int = 1000) -> list[list[String]]:
     """Distinct strings from ten random rules, each with at least two variables."""
     rng = random.Random(seed)
     chosen: list[list[int]] = []
-    while len(chosen) < 10:
+    while len(chosen) < 10 or sum(vocabulary ** variables(rule) for rule in chosen) < 2 * types:
         rule = [
             rng.randrange(vocabulary) if rng.random() < 0.4 else -rng.randint(1, length)
             for _ in range(length)
         ]
-        if len({value for value in rule if value < 0}) >= 2:
-            chosen.append(rule)
+        if variables(rule) >= 2:
+            chosen = [*chosen[-9:], rule]
     cluster_of: dict[String, int] = {}
     while len(cluster_of) < types:
         k, fillers = rng.randrange(10), rng.choices(range(vocabulary), k=length)
@@ -110,7 +115,7 @@ def cpu_seconds(function: Callable[[], object], calls: int) -> float:
 
 def time_sweep() -> None:
     print("One Gibbs sweep over 1,000 strings of length 4, from 10 rules, at α = 1")
-    for vocabulary in (12, 20, 30):
+    for vocabulary in (8, 12, 20):
         clusters = planted(0, 4, vocabulary)
         labels = np.repeat(np.arange(10), list(map(len, clusters)))
         order = np.random.default_rng(0).permutation(len(labels))
@@ -130,31 +135,40 @@ def time_sweep() -> None:
         ours()
         rounds = [(cpu_seconds(ours, 200), cpu_seconds(theirs, 1)) for _ in range(3)]
         fast, slow = map(median, zip(*rounds, strict=True))
+        for k in np.flatnonzero(peer.sizes):
+            closed_form = log_marginal_of(model.problem, np.flatnonzero(peer.labels == k))
+            assert math.isclose(peer.log_marginals[k], closed_form), "The two models differ."
         print(
             f"  V = {vocabulary}, {len(peer.log_size):,} rules: wuglab {fast * 1e3:.3f} ms, "
             f"NumPy {slow * 1e3:.0f} ms, {slow / fast:,.0f} times faster"
         )
 
 
-def reaches(clusters: list[list[String]], alpha: float, vocabulary: int, seed: int) -> bool:
-    strings = list(itertools.chain(*clusters))
-    random.Random(seed).shuffle(strings)
-    found = rules(strings, alpha=alpha, vocabulary=vocabulary, seed=seed).log_joint
-    return found >= log_joint(clusters, alpha=alpha, vocabulary=vocabulary) - 1e-6
+def outcome(sets: list[list[list[String]]], alpha: float, vocabulary: int, chains: int = 4) -> str:
+    """How many planted partitions, each under its own seed, the search equals or beats."""
+    reached = silent = 0
+    for seed, clusters in enumerate(sets):
+        strings = list(itertools.chain(*clusters))
+        random.Random(seed).shuffle(strings)
+        found = rules(strings, alpha=alpha, vocabulary=vocabulary, seed=seed, chains=chains)
+        good = found.log_joint >= log_joint(clusters, alpha=alpha, vocabulary=vocabulary) - 1e-6
+        reached += good
+        silent += not good and found.chains_agree
+    return f"{reached}" + (f" ({silent} missed with no warning)" if reached < len(sets) else "")
 
 
 def count_successes() -> None:
     print(f"Seeds of {SEEDS} in which the search reaches the planted partition's score")
     gomez = [[(a, f"x{k}", b) for k in range(24)] for a, b in ("ab", "cd", "ef")]
     for power in (0, 10, 30, 50, 70, 80, 84, 85, 90):
-        wins = sum(reaches(gomez, 10.0**-power, 30, seed) for seed in range(SEEDS))
-        print(f"  Gómez's 72 strings, α = 1e-{power}: {wins}")
-    for length, vocabulary in ((4, 12), (4, 20), (7, 20), (7, 1000), (16, 2)):
-        wins = sum(
-            reaches(planted(seed, length, vocabulary), 1.0, vocabulary, seed)
-            for seed in range(SEEDS)
-        )
-        print(f"  1,000 strings from 10 rules, length {length}, V = {vocabulary}: {wins}")
+        print(f"  Gómez's 72 strings, α = 1e-{power}: {outcome([gomez] * SEEDS, 10.0**-power, 30)}")
+    crowded = [(4, 8), (12, 2)]
+    for length, vocabulary in [(4, 12), (4, 20), (7, 20), (7, 1000), (8, 3), (16, 2), *crowded]:
+        sets = [planted(seed, length, vocabulary) for seed in range(SEEDS)]
+        result = outcome(sets, 1.0, vocabulary)
+        if (length, vocabulary) in crowded:
+            result += f"; with 16 chains {outcome(sets, 1.0, vocabulary, 16)}"
+        print(f"  1,000 strings from 10 rules, length {length}, V = {vocabulary}: {result}")
 
 
 def corpora() -> Iterator[tuple[str, list[str]]]:
@@ -177,11 +191,12 @@ def corpora() -> Iterator[tuple[str, list[str]]]:
 
 def time_commands() -> None:
     print("wuglab rules FILE --json")
-    # Compile both the exact and the sampled path before anything is timed.
-    rules([[k, k] for k in range(20)] + [[0]])
     with tempfile.TemporaryDirectory() as folder:
         path = Path(folder, "strings.txt")
         command = [Path(sys.executable).with_name("wuglab"), "rules", path, "--json"]
+        # Compile both the exact and the sampled path before anything is timed.
+        path.write_text("\n".join(["a", *(f"{k} {k}" for k in range(20))]))
+        subprocess.run(command, capture_output=True, check=True)
         for name, lines in corpora():
             path.write_text("\n".join(lines))
             start = time.perf_counter()
@@ -198,6 +213,8 @@ def time_commands() -> None:
 
 
 if __name__ == "__main__":
-    parts = {"sweep": time_sweep, "search": count_successes, "commands": time_commands}
-    for part in sys.argv[1:] or parts:
-        parts[part]()
+    # Commands come first, since a child's peak memory is at least that of its parent.
+    parts = {"commands": time_commands, "sweep": time_sweep, "search": count_successes}
+    for name, part in parts.items():
+        if name in (sys.argv[1:] or parts):
+            part()

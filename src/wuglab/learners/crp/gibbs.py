@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from wuglab.learners.crp.model import inlined, kernel
+from wuglab.learners.crp.model import inlined, kernel, log_marginal, unsigned
 from wuglab.learners.crp.state import (
     EMPTY,
     State,
@@ -48,13 +48,18 @@ def sweep(
             subtract(state, rest, own, item, rows[item].next)
             odds[0] = rows[own].score - joint_score(model, state, rest, EMPTY)
         best = 0 if odds[0] >= odds[1] else 1
+        # The hottest loop: `joint_score`, with what concerns the item read only once.
+        highest, source, weight = odds[best], rows[item].source, rows[item].size
         for option in range(2, count):
-            cluster = options[option]
-            odds[option] = joint_score(model, state, item, cluster) - rows[cluster].score
-            if odds[option] > odds[best]:
-                best = option
+            cluster = options[unsigned(option)]
+            size = weight + rows[unsigned(cluster)].size
+            joined = log_marginal(model, state.table, item, cluster, size, source)
+            gain = state.log_gamma[unsigned(size)] + joined - rows[unsigned(cluster)].score
+            odds[unsigned(option)] = gain
+            if gain > highest:
+                best, highest = option, gain
 
-        chosen = best if greedy else _draw(state, count, odds[best], rng)
+        chosen = best if greedy else _draw(state, count, highest, rng)
         if chosen == 0 or (chosen == 1 and alone and own != EMPTY):
             continue
         target = unused(state) if chosen == 1 else options[chosen]

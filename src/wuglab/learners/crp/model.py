@@ -13,6 +13,7 @@ from pathlib import Path
 from types import FunctionType
 from typing import Any, NamedTuple, TypeVar, cast
 
+import numpy as np
 from numba import njit
 from numba.extending import overload
 from numpy.typing import NDArray
@@ -22,6 +23,9 @@ Function = TypeVar("Function", bound=Callable[..., Any])
 
 # Kernels allocate nothing, and counting references to their arrays would double their time.
 _OPTIONS = {"_nrt": False, "error_model": "numpy", "no_cfunc_wrapper": True}
+
+unsigned: Any = np.uint64
+"""As an index it needs no test for a negative value, which matters in the hottest loops."""
 
 
 class Problem(NamedTuple):

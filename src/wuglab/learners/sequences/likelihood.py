@@ -8,7 +8,7 @@ times a code just if it is constant, but for a chance below 10⁻¹² a comparis
 
 import math
 from collections.abc import Mapping, Sequence
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
@@ -20,6 +20,7 @@ from wuglab.learners.crp.model import (
     kernel,
     log_marginal,
     scores,
+    unsigned,
 )
 from wuglab.learners.crp.search import Clusters
 from wuglab.learners.sequences.corpus import Prior
@@ -30,7 +31,6 @@ _VARIABLE = 1 << 31
 """In a pattern, this plus a column stands for that column's class. Lower numbers are codes."""
 _NEW = np.uint64(1 << 32)
 """A new string's r. Added to a pattern, whose r is 1, it can never collide."""
-_index: Any = np.uint64
 
 
 class Strings(NamedTuple):
@@ -50,16 +50,15 @@ def _sum_over_rules(
     model: Strings, table: Array, first: int, second: int, size: int, member: int
 ) -> tuple[int, float]:
     """The classes that vary, and the log of the sum over rules less their leading terms."""
-    # Unsigned indices need no test for a negative value, which lets the inner loop vectorise.
-    a, b, string, one = _index(first), _index(second), _index(member), _index(1)
-    row = _index(min(size, len(model.log_steps) - 1))
+    a, b, string, one = unsigned(first), unsigned(second), unsigned(member), unsigned(1)
+    row = unsigned(min(size, len(model.log_steps) - 1))
     total = table[a, 0] + table[b, 0]
     varying, remainder = 0, 0.0
-    for column in range(_index(model.lengths[string])):
-        digest, twins = table[a, column + one] + table[b, column + one], _index(0)
+    for column in range(unsigned(model.lengths[string])):
+        digest, twins = table[a, column + one] + table[b, column + one], unsigned(0)
         for earlier in range(column):
-            twins += _index(table[a, earlier + one] + table[b, earlier + one] == digest)
-        constant = _index(digest == total * model.codes[string, column])
+            twins += unsigned(table[a, earlier + one] + table[b, earlier + one] == digest)
+        constant = unsigned(digest == total * model.codes[string, column])
         varying += (twins | constant) == 0
         remainder += model.log_steps[row, twins, constant]
     return varying, remainder
