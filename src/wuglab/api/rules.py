@@ -3,9 +3,9 @@
 import math
 from collections.abc import Iterable
 from dataclasses import dataclass
-from html import escape
 from typing import TYPE_CHECKING, Any
 
+from wuglab.choice import luce
 from wuglab.errors import InputError
 from wuglab.learners.sequences import corpus
 from wuglab.learners.sequences.corpus import Prior
@@ -116,10 +116,11 @@ class Rules:
     def _repr_html_(self) -> str:
         import pandas as pd
 
-        text = "<br>".join(map(escape, [*self.summary(), *self.warnings]))
-        table = pd.DataFrame(self.overview(), columns=["rule", "types", "strings"])
-        scores = self.scores.to_html(index=False, max_rows=SHOWN_RULES) if self._scores else ""
-        return f"<p>{text}</p>{table.to_html(index=False)}{scores}"
+        from wuglab.report.page import Table, Text, fragment
+
+        tables = [pd.DataFrame(self.overview(), columns=["rule", "types", "strings"]), self.scores]
+        sentences = map(Text, [*self.summary(), *self.warnings])
+        return fragment([*sentences, *(Table(table) for table in tables if len(table))])
 
 
 def rules(
@@ -228,9 +229,8 @@ def _score(learner: BayesianRules, strings: list[Item], foils: list[Item]) -> li
         for item, score in zip(strings, learner.score(strings), strict=True)
     ]
     for row, foil, score in zip(rows, foils, learner.score(foils), strict=False):
-        lead = 0.0 if row["log_probability"] == score else row["log_probability"] - score
-        luce = math.exp(min(lead, 0)) / (1 + math.exp(-abs(lead)))
-        row.update(foil=" ".join(foil.symbols), foil_log_probability=score, luce=luce)
+        choice = luce(row["log_probability"], score)
+        row.update(foil=" ".join(foil.symbols), foil_log_probability=score, luce=choice)
     return rows
 
 
