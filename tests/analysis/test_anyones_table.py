@@ -177,3 +177,22 @@ def test_a_notebook_shows_names_as_text():
     result = wuglab.quantal(BARE.assign(learner="<b>$x^$"))
     assert "&lt;b&gt;$x^$" in result._repr_html_()
     assert "&lt;b&gt;$x^$" in result.figures["step_or_slope"]._repr_svg_()
+
+
+def test_a_spreadsheets_means_are_not_another_participant():
+    rows = pd.concat([simulate(line, seed=n).assign(participant=f"p{n}") for n in range(2)])
+    rows = rows[["participant", "types", "exceptions", "accuracy"]]
+    means = rows.groupby(["types", "exceptions"], as_index=False).accuracy.mean()
+    result = wuglab.quantal(pd.concat([rows, means.assign(participant="Mean")]))
+    pd.testing.assert_frame_equal(result.table, wuglab.quantal(rows).table)
+    assert "'Mean'" in result.notes[0]
+
+
+def test_repetitions_may_be_headed_epochs_in_any_case():
+    rows = sweep().rename(columns={"repetitions": "Epochs"})
+    verdicts = wuglab.quantal(rows).types_or_tokens.verdict.tolist()
+    assert verdicts == wuglab.quantal(sweep()).types_or_tokens.verdict.tolist() != []
+
+
+def test_a_heading_that_may_count_participants_is_named():
+    assert "Took the column 'n'" in wuglab.quantal(BARE.rename(columns={"types": "n"})).notes[0]

@@ -114,3 +114,8 @@ def test_sentences_in_memory():
         assert read_corpus(source).sentences == GOOD
     with pytest.raises(InputError, match="Sentence 2 is nan"):
         read_corpus(["a", float("nan")])
+
+
+def test_markup_read_as_sentences_is_noted(tmp_path):
+    (tmp_path / "talk.cha").write_text("@Begin\n*CHI:\tmore milk .\n")
+    assert "is CHAT" in read_corpus(tmp_path / "talk.cha").notes[0]

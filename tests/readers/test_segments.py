@@ -101,3 +101,16 @@ def test_layouts_of_a_chart(tmp_path, text):
 def test_mistakes_in_a_chart(rows, message):
     with pytest.raises(InputError, match=message):
         read_chart([["segment", "voice"], *rows])
+
+
+@pytest.mark.parametrize("sideways", [False, True])
+def test_a_charts_totals_are_neither_segments_nor_features(sideways):
+    rows = [
+        ["segment", "voice", "nasal", "Sum"],
+        ["p", 0, 0, 0],
+        ["m", 1, 1, 2],
+        ["Total", 1, 1, 2],
+    ]
+    chart, notes = read_chart(list(zip(*rows, strict=True)) if sideways else rows)
+    assert chart == {"p": {"voice": 0, "nasal": 0}, "m": {"voice": 1, "nasal": 1}}
+    assert len(notes) == 2

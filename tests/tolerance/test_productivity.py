@@ -15,7 +15,9 @@ def test_verdicts_on_counts(types, exceptions, productive):
     assert wuglab.tolerance(types, exceptions).productive is productive
 
 
-@pytest.mark.parametrize(("types", "exceptions"), [(0, 0), (5, 6), (5, -1), (9.5, 1), ("9", 1)])
+@pytest.mark.parametrize(
+    ("types", "exceptions"), [(0, 0), (5, 6), (5, -1), (9.5, 1), ("9", 1), (None, 1)]
+)
 def test_impossible_counts_are_refused(types, exceptions):
     with pytest.raises(InputError):
         wuglab.tolerance(types, exceptions)
@@ -73,3 +75,19 @@ def test_the_command_on_a_list(cli, tmp_path):
     assert rule["exception_list"] == [{"stem": "go", "form": "went", "place": "v.csv, line 1"}]
     assert "go → went" in cli("tolerance", "v.csv", "--class", 4, "--trace").stdout
     assert "number from 1 to 4" in cli.refuses("tolerance", "v.csv", "--class", "kind")
+
+
+def test_a_trace_in_the_lists_own_order_is_noted():
+    rows = [("stem", "form", "CELEX"), ("go", "went", 1), ("walk", "walked", 2)]
+    assert "--frequency" in wuglab.productivity(rows).notes[0]
+    assert wuglab.productivity(rows, frequency="CELEX").notes == []
+
+
+def test_a_rule_is_found_whose_followers_were_each_aligned_another_way():
+    rules = wuglab.productivity([("baa", "ba"), ("bba", "ab"), ("ab", "b")]).rules
+    assert rules[["types", "exceptions", "productive"]].to_numpy().tolist() == [[3, 1, True]]
+
+
+def test_a_column_cannot_be_both_the_stem_and_the_frequency():
+    with pytest.raises(InputError, match="'Verb' is needed for stem"):
+        wuglab.productivity([("Verb", "Past"), ("go", "went")], frequency=1)

@@ -53,14 +53,17 @@ def read_series(
     optional = [Column(name, required=False) for name in _ALWAYS_SETTINGS if name != "types"]
     table = read_table(source, [*_MEASURED, *optional])
     names = sorted(table.positions, key=lambda name: table.positions[name])
+    replicate = _named(table, replicate) if replicate else _find_replicate(names)
+    table = table.without_summaries(replicate or "types")
     rows = pd.DataFrame({name: _text(table, name) for name in names}).assign(**_measures(table))
     notes = list(table.notes)
+    if "type" not in (heading := table.headings[table.positions["types"]]).lower():
+        notes.append(f"Took the column {heading!r} for the number of types.")
     if blank := int(rows["accuracy"].isna().sum()):
         if blank == len(rows):
             raise InputError(f"{table.name}: no row has an accuracy.")
         notes.append(f"Left out {blank:,} of {len(rows):,} rows, which have no accuracy.")
     measured = rows.dropna(subset="accuracy")
-    replicate = _named(table, replicate) if replicate else _find_replicate(names)
     if by is None:
         settings = _find_settings(measured, replicate, notes)
     else:

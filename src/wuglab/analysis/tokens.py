@@ -35,7 +35,7 @@ class TypesOrTokens(NamedTuple):
 def types_or_tokens(series: Series) -> TypesOrTokens:
     """Analyse each group of series. A column named `epochs` may stand for `repetitions`."""
     keys = series.keys
-    name = next((name for name in ("repetitions", "epochs") if name in keys), "")
+    name = next((n for w in ("repetitions", "epochs") for n in keys.columns if n.lower() == w), "")
     others = [column for column in keys.columns if column not in ("types", name)]
     numbers, groups = number_groups(keys, others)
     chance = np.asarray(pd.Series(series.chance).groupby(numbers).max(), np.float64)

@@ -10,7 +10,8 @@ from os import PathLike
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from wuglab.api.tallies import Record, Tally, class_tallies, rule_tallies, speaker_records
+from wuglab.analysis.speech import speaker_records
+from wuglab.analysis.tallies import Record, Tally, class_tallies, rule_tallies
 from wuglab.errors import InputError
 from wuglab.readers.chat import is_chat, read_transcripts
 from wuglab.readers.tables import Source
@@ -74,13 +75,11 @@ class Productivity:
 
     def save(self, folder: str | PathLike[str]) -> Path:
         """Write the tables as CSV, and `report.html`, whose path is returned."""
-        from wuglab.files import write_csv
         from wuglab.report.productivity import write_report
 
         tables = {"rules": self.rules, "exceptions": self.exceptions}
-        for name, table in (tables | ({"trace": self.trace} if self.tallies else {})).items():
-            write_csv(Path(folder) / f"{name}.csv", table)
-        return write_report(Path(folder), self.rules, self.exceptions, self.figure(), self.notes)
+        tables |= {"trace": self.trace} if self.tallies else {}
+        return write_report(Path(folder), tables, self.figure(), self.notes)
 
     def __repr__(self) -> str:
         return "\n".join([self.rules.round(2).to_string(index=False), *self.notes])
@@ -125,6 +124,11 @@ def productivity(
     lexicon, words, _, notes = read_wordlists(
         source, segments=segments, frequency=frequency, classes=classes
     )
+    if not words.has_frequencies:
+        notes.append(
+            "The list has no frequencies, so the vocabulary grows in the list's own order. "
+            "If a column holds them, name it with --frequency."
+        )
     tallies = list((class_tallies if words.classes else rule_tallies)(lexicon, words, formula))
     return Productivity([tally.record() for tally in tallies], notes + _alike(words), tallies)
 

@@ -14,12 +14,15 @@ from wuglab.files import write_csv
 from wuglab.readers.tables import Source
 from wuglab.report import page
 from wuglab.report.findings import count, series_findings
+from wuglab.report.folder import check_own, remove, report_files
 from wuglab.report.shapes import shape_sections, step_summary, tokens_summary
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
 _MAX_PRINTED = 40
+_TITLE, _PAGE = "Step or slope?", "quantal.html"
+_FILES = report_files(["quantal", "types_or_tokens"], ["step_or_slope", "types_or_tokens"])
 
 
 class Quantal:
@@ -43,12 +46,15 @@ class Quantal:
     def save(self, folder: str | Path) -> Path:
         """Write `quantal.html`, the tables as CSV, and the figures as SVG and PDF."""
         folder = Path(folder)
+        check_own(folder, _TITLE, _FILES, _PAGE)
+        found = page.Bullets([*series_findings(self._shapes), *self.notes], "findings")
+        sections = [page.Section("Findings", [found]), *shape_sections(self._shapes)]
+        remove(folder, _FILES[1:])
+        path = page.write_page(folder, _TITLE, "", sections, _PAGE)
         for name, table in self._shapes.tables().items():
             if len(table):
                 write_csv(folder / f"{name}.csv", table)
-        found = page.Bullets([*series_findings(self._shapes), *self.notes], "findings")
-        sections = [page.Section("Findings", [found]), *shape_sections(self._shapes)]
-        return page.write_page(folder, "Step or slope?", "", sections, name="quantal.html")
+        return path
 
     def __repr__(self) -> str:
         shapes = self._shapes

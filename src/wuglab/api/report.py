@@ -9,11 +9,9 @@ from matplotlib.figure import Figure
 from wuglab.analysis.sweep import SweepAnalysis, analyse_sweep
 from wuglab.files import write_csv
 from wuglab.report.contents import SweepContents
+from wuglab.report.folder import SWEEP_FIGURES, SWEEP_TABLES, remove, report_files
 from wuglab.report.page import pictures, write_page
 from wuglab.report.sweep import people_table, sweep_sections
-
-_TABLES = ("quantal", "types_or_tokens", "conditions", "people", "length", "missing")
-_FIGURES = ("accuracy_maps", "learners", "luce", "step_or_slope", "types_or_tokens")
 
 
 def write_report(folder: Path, contents: SweepContents) -> Path:
@@ -24,14 +22,10 @@ def write_report(folder: Path, contents: SweepContents) -> Path:
     contents, analysis = _analyse(contents)
     sections = sweep_sections(contents, analysis)
     found = _tables(contents, analysis)
-    for name in _TABLES:
-        if name in found:
-            write_csv(folder / f"{name}.csv", found[name])
-        else:
-            (folder / f"{name}.csv").unlink(missing_ok=True)
-    for name in _FIGURES - pictures(sections).keys():
-        for kind in ("svg", "pdf"):
-            (folder / "figures" / f"{name}.{kind}").unlink(missing_ok=True)
+    stale = report_files(SWEEP_TABLES - found.keys(), SWEEP_FIGURES - pictures(sections).keys())
+    remove(folder, stale)
+    for name, table in found.items():
+        write_csv(folder / f"{name}.csv", table)
     return write_page(folder, contents.title, contents.description, sections)
 
 

@@ -2,7 +2,7 @@
 
 from bisect import bisect_left
 from collections import defaultdict
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from itertools import accumulate
 from os import PathLike
@@ -11,10 +11,14 @@ from typing import TYPE_CHECKING, Any, Literal, NamedTuple
 
 from pydantic import Field
 
+from wuglab.api.progress import Progress
 from wuglab.choice import forced_choice
+from wuglab.errors import InputError
+from wuglab.files import write_csv
 from wuglab.learners.babyberta.recipe import Scoring
 from wuglab.learners.babyberta.tokenizer import Pieces, check_length
 from wuglab.readers.corpus import read_corpus
+from wuglab.readers.grids import is_workbook
 from wuglab.readers.pairs import Format, find_format, holds_pairs, read_minimal_pairs
 from wuglab.readers.tables import Source
 from wuglab.settings import Settings
@@ -23,7 +27,8 @@ if TYPE_CHECKING:
     import pandas as pd
 
 Row = dict[str, Any]
-Progress = Callable[[float, str], None]
+_LAST_HEADINGS = (b"surprisal,pieces\n", b"bad_surprisal,correct\n")
+"""How the header of each table that `Scores.save` writes ends."""
 
 
 class _Options(Settings):
@@ -93,6 +98,12 @@ class Scores:
     def accuracy(self) -> float | None:
         """The share of pairs whose good member is less surprising; None for single sentences."""
         return _tally(self.scored)["accuracy"] if self.pair_groups else None
+
+    def save(self, file: str | PathLike[str], words: bool = False) -> Path:
+        """Write the pairs, or else the sentences, as CSV; with `words`, the words."""
+        check_replaceable(path := Path(file))
+        write_csv(path, self.words if words else self.pairs if self.pair_groups else self.sentences)
+        return path
 
     def word_rows(self) -> list[Row]:
         return [
@@ -182,6 +193,16 @@ def score(
         sources = [item.source for pair in pairs for item in pair]
     scored = _score(Path(model), texts, sources, method, device, threads, progress)
     return Scores(method, scored, groups, notes)
+
+
+def check_replaceable(path: Path) -> None:
+    """Refuse to save scores under a workbook's name, or over anything but earlier scores."""
+    if is_workbook(path):
+        raise InputError(f"Scores are saved as CSV, so give {path} the ending .csv.")
+    if path.is_file() and path.stat().st_size:
+        with path.open("rb") as file:
+            if not file.readline(200).endswith(_LAST_HEADINGS):
+                raise InputError(f"{path} holds something other than scores. Choose another name.")
 
 
 def _score(

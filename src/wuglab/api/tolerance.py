@@ -1,5 +1,6 @@
 """The Tolerance Principle's verdict on one pair of counts."""
 
+from numbers import Real
 from typing import NamedTuple
 
 from wuglab.errors import InputError
@@ -41,6 +42,7 @@ def tolerance(types: int, exceptions: int, formula: Formula = "log") -> Verdict:
 
 
 def _count(name: str, value: int) -> int:
-    if isinstance(value, str | bool) or not abs(value) <= MAX_TYPES or value != int(value):
+    is_number = isinstance(value, Real) and not isinstance(value, bool)
+    if not is_number or not abs(value) <= MAX_TYPES or value != int(value):
         raise InputError(f"{name} is {value!r}, but must be a whole number up to {MAX_TYPES:.0e}.")
     return int(value)

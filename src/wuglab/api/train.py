@@ -3,7 +3,7 @@
 import hashlib
 import json
 import time
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from os import PathLike
 from pathlib import Path
@@ -12,6 +12,7 @@ from typing import TYPE_CHECKING, Any, Literal
 from pydantic import Field
 
 from wuglab import __version__
+from wuglab.api.progress import Progress
 from wuglab.errors import InputError
 from wuglab.files import write_atomically
 from wuglab.learners.babyberta.recipe import CORPUS_DEFAULTS, Recipe, epoch_losses
@@ -32,7 +33,6 @@ MODEL_FILES = ("model.safetensors", "config.json", "tokenizer.json", "tokenizer_
 MAX_WORD_CHARACTERS = 10_000
 LONG_ADVICE = " Put one sentence on each line, or give --long-lines split or skip."
 LongLines = Literal["refuse", "split", "skip"]
-Progress = Callable[[float, str], None]
 
 
 class _Run(Recipe):
@@ -121,6 +121,8 @@ def train(
     run = _Run(**(CORPUS_DEFAULTS | settings | asked))
     _Effort(threads=threads, checkpoint_seconds=checkpoint_seconds)
     text, out = read_corpus(corpus), Path(out)
+    if out.is_file():
+        raise InputError(f"{out} is a file, but a model needs a folder.")
     _check_plainly_long(text, run)
     digest = hashlib.sha256("\n".join(text.sentences).encode()).hexdigest()
     identity = {"corpus_sha256": digest, **run.model_dump()}
@@ -168,8 +170,6 @@ def train(
 
 def _earlier_run(out: Path, identity: dict[str, Any]) -> dict[str, Any]:
     """The folder's record if it is of this run, or nothing if the folder holds no model."""
-    if out.exists() and not out.is_dir():
-        raise InputError(f"{out} is a file, but a model needs a folder.")
     if not any((out / name).exists() for name in (RECORD_FILE, CHECKPOINT_FILE, *MODEL_FILES)):
         return {}
     advice = "Choose another folder, or replace it with --overwrite."

@@ -12,6 +12,7 @@ from wuglab.readers.tables import Column, Source, read_table
 from wuglab.readers.text import read_lines
 
 MAX_CORPUS_BYTES = 256 << 20
+_MARKUP = {".cha": "CHAT", ".conllu": "CoNLL-U", ".json": "JSON", ".jsonl": "JSON", ".xml": "XML"}
 SENTENCE = Column("sentence", ("sentences", "text", "utterance", "stimulus", "stimuli", "string"))
 
 
@@ -34,7 +35,9 @@ def read_corpus(source: Source, *, table: bool | None = None) -> Corpus:
     if is_table(source) if table is None else table:
         return _from_table(source)
     place, lines = numbered_lines(source)
-    return Corpus([_tidy(line) for _, line in lines], place, [number for number, _ in lines])
+    markup = _MARKUP.get(Path(str(source)).suffix.lower()) if grids.is_path(source) else None
+    notes = [f"{source} is {markup}, but each whole line was taken for a sentence."] * bool(markup)
+    return Corpus([_tidy(line) for _, line in lines], place, [number for number, _ in lines], notes)
 
 
 def is_table(source: Any) -> bool:

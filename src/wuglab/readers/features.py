@@ -10,6 +10,7 @@ from statistics import median
 
 from wuglab.errors import InputError
 from wuglab.readers import numbers
+from wuglab.readers.headers import is_summary
 from wuglab.readers.tables import Column, Source, Table, read_table
 from wuglab.records import Symbols
 
@@ -41,9 +42,12 @@ def read_chart(source: Source) -> tuple[Features, list[str]]:
     table = read_table(source, [_SEGMENT])
     names = [name for name in table.others if name.lower().strip(".") not in _CODES]
     key = "segment" if "segment" in table or not names else names.pop(0)
+    table = table.without_summaries(key)
     columns = {name: table.text(name, blank=True) for name in names}
     remarks = [
-        name for name, cells in columns.items() if all(_value(c) is None for c in cells if c)
+        name
+        for name, cells in columns.items()
+        if is_summary(name) or all(_value(c) is None for c in cells if c)
     ]
     names = [name for name in names if name not in remarks]
     if not names:

@@ -10,6 +10,7 @@ from wuglab.readers import numbers
 from wuglab.readers.grids import SAMPLE_ROWS, Row, shown
 
 MAX_TITLE_ROWS = 30
+_SUMMARY = re.compile(r"(grand |sub ?)?(totals?|sums?|means?|averages?)|avg|count")
 
 
 @dataclass(frozen=True)
@@ -34,6 +35,11 @@ class Column:
 def _key(heading: str) -> str:
     """A heading without case, punctuation or units: `Accuracy (%)` is `accuracy`."""
     return " ".join(re.findall(r"[^\W_]+", re.sub(r"\(.*?\)|\[.*?\]", "", heading.casefold())))
+
+
+def is_summary(label: str) -> bool:
+    """Whether a label marks a spreadsheet's own arithmetic, such as a row of totals."""
+    return bool(_SUMMARY.fullmatch(_key(label)))
 
 
 def _match(headings: list[str], columns: Sequence[Column]) -> dict[str, list[int]]:
@@ -114,6 +120,11 @@ def locate(place: str, headings: list[str], columns: Sequence[Column]) -> dict[s
                 f"{place}: no column {wanted!r} for {column.name}. {choices(wanted, headings)}"
             )
         if not fits and column.required:
+            if taken := _match(headings, [column]).get(column.name):
+                raise InputError(
+                    f"{place}: the column {headings[taken[0]]!r} is needed for {column.name}, "
+                    "and cannot serve for anything else."
+                )
             names = [column.name, *(name for name in column.synonyms if "*" not in name)]
             raise InputError(
                 f"{place}: the header {shown(headings)} has no {column.name} column. "

@@ -82,3 +82,8 @@ def join_marks(word: Symbols, lexicon: Lexicon) -> Symbols:
             part = unicodedata.normalize("NFC", segments.pop() + part)
         segments.append(part)
     return tuple(segments)
+
+
+def pair_text(stem: Iterable[str], form: Iterable[str] | None, separator: str = "") -> str:
+    """Such as `go → went`, or the stem alone if there is no form. Each is segments or a text."""
+    return " → ".join(separator.join(part) for part in (stem, form) if part)

@@ -10,14 +10,14 @@ import math
 import re
 from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from os import PathLike
 from typing import TYPE_CHECKING, Any, TypeAlias
 
 from wuglab.errors import InputError
 from wuglab.readers import grids, numbers
 from wuglab.readers.grids import Grid, Row, shown
-from wuglab.readers.headers import Column, find_header, first_full_row, locate
+from wuglab.readers.headers import Column, find_header, first_full_row, is_summary, locate
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -92,6 +92,20 @@ class Table:
                 value = float(round(value))
             values.append(value / 100 if scaled and not cell.endswith("%") else value)
         return values
+
+    def without_summaries(self, column: str) -> "Table":
+        """The table less the rows that a column labels `Total`, `Mean` or the like, with a note."""
+        labels = self.text(column, blank=True)
+        summaries = set(filter(is_summary, set(labels)))
+        rows = [row for row, label in zip(self.rows, labels, strict=True) if label not in summaries]
+        if len(rows) in (0, len(self)):
+            return self
+        first = next(index for index, label in enumerate(labels) if label in summaries)
+        note = (
+            f"Left out {len(self) - len(rows):,} row(s) that sum up the others, "
+            f"first {labels[first]!r} in {self.where(first)}."
+        )
+        return replace(self, rows=rows, notes=[*self.notes, note])
 
     def is_numeric(self, column: str) -> bool:
         """Whether a column holds numbers, and otherwise only missing values."""

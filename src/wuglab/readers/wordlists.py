@@ -3,11 +3,12 @@
 import math
 import re
 from dataclasses import dataclass, field, replace
+from os.path import commonprefix
 from typing import NamedTuple
 
 from wuglab.errors import InputError
 from wuglab.readers.features import Features, ipa_features, letter_features, read_chart
-from wuglab.readers.grids import SAMPLE_ROWS, shown
+from wuglab.readers.grids import SAMPLE_ROWS, is_path, shown
 from wuglab.readers.numbers import MISSING, parse
 from wuglab.readers.segments import Segmenter
 from wuglab.readers.tables import Column, Source, Table, read_table
@@ -203,6 +204,11 @@ def _read(source: Source, columns: list[Column], segmenter: Segmenter, numeric: 
             f"{table.where(0)}: cannot tell the columns from {shown(table.rows[0][1])}. "
             "Head them stem, form and tag, or put them in that order with no header."
         )
+    if is_path(source) and _may_be_header(table):
+        table.notes.append(
+            f"{table.where(0)} was taken for a word, not a header: {shown(table.rows[0][1])}. "
+            "If it is a header, call the columns stem and form."
+        )
     if "tag" not in table or "form" not in table:
         return table
     if _holds_tags(table, "form") and not _holds_tags(table, "tag"):
@@ -224,6 +230,30 @@ def _has_unknown_header(table: Table) -> bool:
     unrelated = len(first) > 1 and first[0][:2] != first[1][:2]
     capitalised = all(cell[:1].isupper() for cell in first)
     return unrelated and capitalised and len(rest) > 3 and all(c[0].islower() for _, c in rest)
+
+
+def _may_be_header(table: Table) -> bool:
+    """Whether nothing marks the first row as a word: no number, and no cell or change that recurs.
+
+    Only a reader of the language could tell `go went` from `einzahl mehrzahl`.
+    """
+    first, *rest = (cells for _, cells in table.rows)
+    if len(first) < 2 or not rest or any(parse(cell) is not None for cell in first):
+        return False
+    change = _change(*first[:2])
+    return not any(
+        any(ours and ours == theirs for ours, theirs in zip(first, cells, strict=False))
+        or (len(cells) > 1 and _change(*cells[:2]) == change)
+        for cells in rest
+    )
+
+
+def _change(stem: str, form: str) -> tuple[str, str]:
+    """Both words less the beginning and the ending that they share."""
+    for _ in range(2):
+        shared = len(commonprefix([stem, form]))  # noqa: RUF071
+        stem, form = stem[shared:][::-1], form[shared:][::-1]
+    return stem, form
 
 
 def _holds_tags(table: Table, column: str) -> bool:

@@ -11,6 +11,7 @@ from wuglab.analysis.series import number_groups, varying
 from wuglab.report import panels
 from wuglab.report.page import Picture
 from wuglab.report.style import COLOURS, FAINT, MARKERS, grid, label_axes, styled, wrap
+from wuglab.threshold import threshold
 
 MAX_PANELS = 6
 MAX_VARIANTS = len(COLOURS)
@@ -142,4 +143,4 @@ def _finish(axes: Axes, along: str, conditions: pd.DataFrame, slots: int) -> Non
     values = conditions[along].to_numpy(float)
     panels.number_axis(axes, values, log=along != "exception_rate" and values.min() > 0)
     if along == "exception_rate" and (types := conditions["types"].iloc[0]) > 2:
-        axes.axvline(1 / np.log(types), color=FAINT, linestyle=":", linewidth=0.9, zorder=0)
+        axes.axvline(threshold(types) / types, color=FAINT, linestyle=":", linewidth=0.9, zorder=0)

@@ -1,16 +1,20 @@
 """The figures and the page that show which rules are productive."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 
 import pandas as pd
 from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator
 
+from wuglab.files import write_csv
+from wuglab.report.folder import check_own, remove, report_files
 from wuglab.report.page import Bullets, Picture, Section, Table, write_page
 from wuglab.report.style import COLOURS, INK, grid, label_axes, styled, wrap
 
 PANELS = 6
+_TITLE = "Productivity"
+_FILES = report_files(["rules", "exceptions", "trace"], ["productivity"])
 
 
 def by_vocabulary(trace: pd.DataFrame) -> Figure:
@@ -43,21 +47,22 @@ def _draw(table: pd.DataFrame, keys: list[str], x: str, x_label: str, steps: boo
 
 
 def write_report(
-    folder: Path,
-    rules: pd.DataFrame,
-    exceptions: pd.DataFrame,
-    figure: Figure,
-    notes: Sequence[str],
+    folder: Path, tables: Mapping[str, pd.DataFrame], figure: Figure, notes: Sequence[str]
 ) -> Path:
-    """Write `report.html`, which links to `rules.csv` and `exceptions.csv` beside it."""
+    """Write `report.html` and the tables: `rules`, `exceptions` and, for a word list, `trace`."""
+    check_own(folder, _TITLE, _FILES)
     caption = (
         f"A rule fails where its exceptions lie above the threshold. Up to {PANELS} are shown."
     )
     sections = [
-        Section("Rules", [Table(rules, limit=100, file="rules.csv")]),
+        Section("Rules", [Table(tables["rules"], limit=100, file="rules.csv")]),
         Section("Growth", [Picture("productivity", figure, caption)]),
-        Section("Exceptions", [Table(exceptions, limit=200, file="exceptions.csv")]),
+        Section("Exceptions", [Table(tables["exceptions"], limit=200, file="exceptions.csv")]),
         Section("Notes", [Bullets(notes[:100], "warnings")] if notes else []),
     ]
     lead = "A rule over N types is productive if its exceptions do not exceed the threshold."
-    return write_page(folder, "Productivity", lead, sections)
+    remove(folder, _FILES[1:])
+    page = write_page(folder, _TITLE, lead, sections)
+    for name, table in tables.items():
+        write_csv(folder / f"{name}.csv", table)
+    return page

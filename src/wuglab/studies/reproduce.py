@@ -8,9 +8,11 @@ from typing import TYPE_CHECKING, Any, get_args
 
 import pandas as pd
 
+from wuglab.api.progress import quiet
 from wuglab.errors import InputError, choices
 from wuglab.files import write_csv
-from wuglab.report.page import Table, Text, fragment, pictures
+from wuglab.report.folder import check_own
+from wuglab.report.page import Table, Text, fragment, pictures, write_page
 from wuglab.studies import (
     frank_1,
     frank_2,
@@ -24,7 +26,7 @@ from wuglab.studies import (
 )
 from wuglab.studies.bench import Bench, Preset, TrialsFailed
 from wuglab.studies.claims import NOT_RUN, Study
-from wuglab.studies.summary import Judged, sections, tally, write_summary
+from wuglab.studies.summary import LEAD, TITLE, Judged, sections, tally
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -97,21 +99,20 @@ def reproduce(
     if data is not None and frank_4.STUDY not in chosen:
         raise InputError(f"--data applies only to {frank_4.NAME}, which is not among the studies.")
     verbs = None if data is None else frank_4.read_verbs(data)
-    if (folder / "report.html").exists() and not (folder / "claims.csv").exists():
-        raise InputError(f"{folder} holds a report.html of something else. Use another folder.")
+    check_own(folder, TITLE, ["claims.csv"])
     folder.mkdir(parents=True, exist_ok=True)
 
     judged = []
     for study in chosen:
-        show = partial(progress or _quiet, study.name)
+        show = partial(progress or quiet, study.name)
         judged.append(judge(study, Bench(folder / study.name, preset, verbs, jobs, device, show)))
     claims = pd.concat([each.claims for each in judged], ignore_index=True)
     blocks = [block for each in judged for block in each.blocks]
     tables = {b.file: b.frame for b in blocks if isinstance(b, Table) and b.file}
-    for name, table in (tables | {"claims.csv": claims}).items():
-        write_csv(folder / name, table)
     page = sections(judged, folder, preset)
-    write_summary(folder, page)
+    write_page(folder, TITLE, LEAD, page)
+    for name, table in ({"claims.csv": claims} | tables).items():
+        write_csv(folder / name, table)
     failures = {each.study.name: each.failure for each in judged if each.failure}
     return Reproduction(folder, preset, claims, pictures(page), tables, failures)
 
@@ -145,7 +146,3 @@ def find_studies(names: str | Sequence[str]) -> list[Study[Any]]:
 
 def _key(name: str) -> str:
     return "".join(filter(str.isalnum, name.lower()))
-
-
-def _quiet(study: str, share: float, remark: str) -> None:
-    """The progress display of a caller who asked for none."""

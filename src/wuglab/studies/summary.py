@@ -7,10 +7,11 @@ from typing import Any, NamedTuple
 
 import pandas as pd
 
-from wuglab.report.page import Block, Bullets, Link, Section, Table, Text, write_page
+from wuglab.report.page import Block, Bullets, Link, Section, Table, Text
 from wuglab.studies.claims import DIFFERS, REPRODUCED, VERDICTS, Study
 
-_LEAD = (
+TITLE = "Reproduction"
+LEAD = (
     "Published claims about rule learning, each beside the value that this run obtained, with a "
     "verdict computed by a stated criterion."
 )
@@ -66,10 +67,6 @@ def sections(judged: Sequence[Judged], folder: Path, preset: str) -> list[Sectio
         *(Section(each.study.title, _study_blocks(each, folder)) for each in judged),
         Section("Sources", [Bullets(_PAPERS), Text(methods)]),
     ]
-
-
-def write_summary(folder: Path, page: Sequence[Section]) -> Path:
-    return write_page(folder, "Reproduction", _LEAD, page)
 
 
 def _study_blocks(judged: Judged, folder: Path) -> list[Block]:

@@ -35,11 +35,12 @@ def command(
     json: JsonFlag = False,
 ) -> None:
     """Give the surprisal of sentences in nats, or the accuracy on minimal pairs."""
-    from wuglab.api.score import score
-    from wuglab.files import write_csv
+    from wuglab.api.score import check_replaceable, score
 
     if out and (out.is_dir() or out.resolve() == file.resolve()):
         raise InputError(f"--out is {out}, but should be a CSV file other than the one to score.")
+    if out:
+        check_replaceable(out)
     with progress_bar("Scoring") as show:
         scores = score(
             model, file, method=method, format=format, device=device, threads=threads, progress=show
@@ -47,10 +48,7 @@ def command(
     for message in scores.notes:
         note(message)
     if out:
-        write_csv(
-            out, scores.words if words else scores.pairs if scores.pair_groups else scores.sentences
-        )
-        note(f"Wrote {out}.")
+        note(f"Wrote {scores.save(out, words)}")
     if json:
         print_json(scores.to_json(words))
         return

@@ -104,7 +104,10 @@ def _print_records(records: list[dict[str, Any]]) -> None:
 
 def _print_exceptions(records: list[dict[str, Any]], every: bool) -> None:
     """A list's exceptions are shown for its productive rules, and each context's commonest."""
-    from wuglab.api.tallies import as_text
+    from wuglab.readers.segments import pair_text
+
+    def as_text(entry: dict[str, str]) -> str:
+        return pair_text(entry["stem"], entry["form"])
 
     contexts = set()
     for rule in records:

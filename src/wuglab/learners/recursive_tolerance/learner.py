@@ -6,7 +6,7 @@ from typing import Any
 
 from wuglab.learners.recursive_tolerance.analogy import Analogy
 from wuglab.learners.recursive_tolerance.rules import Rule, Search
-from wuglab.readers.segments import join_marks, split_marks
+from wuglab.readers.segments import join_marks, pair_text, split_marks
 from wuglab.records import Guess, Lexicon, Symbols, Word
 from wuglab.settings import Settings
 from wuglab.threshold import Formula, threshold
@@ -41,7 +41,10 @@ class RecursiveTolerance(Settings):
                 "types": rule.types,
                 "exceptions": len(rule.exceptions),
                 "threshold": threshold(rule.types, self.formula),
-                "examples": [pair_text(words[i], separator) for i in rule.followers[:_EXAMPLES]],
+                "examples": [
+                    pair_text(words[i].stem, words[i].form, separator)
+                    for i in rule.followers[:_EXAMPLES]
+                ],
             }
             for rule, name in grammar.named
         ]
@@ -81,8 +84,3 @@ class _Grammar:
                     if form := rule.change.apply(word.stem):
                         return [Guess(form, len(rule.followers) / rule.types, name)]
         return self._analogy.guesses(word) or [Guess(word.stem, 0.0, "no productive rule")]
-
-
-def pair_text(word: Word, separator: str) -> str:
-    """Such as `go → went`, or the stem alone if the word has no form."""
-    return " → ".join(separator.join(part) for part in (word.stem, word.form) if part)

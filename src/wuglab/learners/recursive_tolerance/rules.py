@@ -83,11 +83,17 @@ class Search:
                     yield rule
 
     def _grow(self, members: list[int], tag: str | None, ending: Symbols) -> _Found:
-        if not members or self._commonest(members, 1)[0][1] < 2:
+        if len(members) < 2:
+            return _Found([], [], members)
+        # Where no change recurs, a rule for an ending would rest on a coincidence.
+        unshared = self._commonest(members, 1)[0][1] < 2
+        if unshared and ending:
             return _Found([], [], members)
         best = self._best(members, tag, ending)
         if self._holds(best):
             return _Found([best], [], [])
+        if unshared:
+            return _Found([], [], members)
         found = self._grow_parts(members, tag, ending)
         alike = [rule for rule in found.outer if rule.change == best.change]
         others = [rule for rule in found.outer if rule.change != best.change]

@@ -1,12 +1,12 @@
-"""Counting a rule's types and exceptions: in a word list, in a user's classes, and in speech."""
+"""Counting a rule's types and exceptions in a word list, by the rules found or by its classes."""
 
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any
 
 from wuglab.errors import InputError
-from wuglab.readers.chat import Use
+from wuglab.readers.segments import pair_text
 from wuglab.readers.wordlists import WordList
 from wuglab.records import Lexicon
 from wuglab.threshold import Formula, is_productive, threshold
@@ -17,7 +17,8 @@ MAX_CLASSES = 100
 _EXAMPLES = 4
 
 
-def _verdict(types: int, exceptions: int, formula: Formula) -> Record:
+def verdict(types: int, exceptions: int, formula: Formula) -> Record:
+    """N, e, the threshold, and whether the rule is productive."""
     return {
         "types": types,
         "exceptions": exceptions,
@@ -60,9 +61,9 @@ class Tally:
         return {
             "rule": self.rule,
             "context": self.context,
-            **_verdict(types, len(self.exceptions), self.formula),
+            **verdict(types, len(self.exceptions), self.formula),
             "productive_from": since,
-            "examples": ", ".join(map(as_text, examples)),
+            "examples": ", ".join(pair_text(e["stem"], e["form"]) for e in examples),
             "exception_list": [entries[index] for index in sorted(self.exceptions, key=rank)],
         }
 
@@ -70,7 +71,7 @@ class Tally:
         """The verdict after each of the rule's words."""
         for size, types, exceptions in self._growth():
             labels = {"rule": self.rule, "context": self.context, "vocabulary": size}
-            yield labels | _verdict(types, exceptions, self.formula)
+            yield labels | verdict(types, exceptions, self.formula)
 
     def _growth(self) -> Iterator[tuple[int, int, int]]:
         ranks = self.vocabulary.ranks
@@ -81,11 +82,6 @@ class Tally:
         ):
             exceptions += size in breaking
             yield size, types, exceptions
-
-
-def as_text(entry: Record) -> str:
-    """Such as `go → went`, or the stem alone if there is no form."""
-    return " → ".join(filter(None, (entry["stem"], entry["form"])))
 
 
 def rule_tallies(lexicon: Lexicon, words: WordList, formula: Formula) -> Iterator[Tally]:
@@ -116,59 +112,3 @@ def class_tallies(lexicon: Lexicon, words: WordList, formula: Formula) -> Iterat
             followers = [index for index in members if labels[index] == label]
             exceptions = [index for index in members if labels[index] != label]
             yield Tally(label, context, followers, exceptions, vocabulary, formula)
-
-
-def speaker_records(uses: Iterable[Use], formula: Formula, cumulative: bool) -> Iterator[Record]:
-    """Each speaker's rules at each age and, unless ages accumulate anyway, at all ages together.
-
-    A type is a lemma, and it is an exception if the speaker gave it any irregular form.
-    """
-    groups: dict[tuple[str, str, str], dict[int | None, list[Use]]] = defaultdict(dict)
-    for use in uses:
-        groups[use.child, use.speaker, use.word.rule].setdefault(use.months, []).append(use)
-    for (child, speaker, rule), by_age in sorted(groups.items()):
-        labels = {"child": child, "speaker": speaker}
-        so_far = _Speech()
-        for months in sorted(by_age, key=lambda months: (months is None, months)):
-            now = _Speech().add(by_age[months])
-            so_far.add(by_age[months])
-            age = "unknown" if months is None else f"{months // 12};{months % 12:02}"
-            counts = (so_far if cumulative else now).counts(formula)
-            yield labels | {"age": age, "months": months, "rule": rule} | counts | now.lines()
-        if len(by_age) > 1 and not cumulative:
-            overall = {"age": "all", "months": None, "rule": rule}
-            yield labels | overall | so_far.counts(formula) | so_far.lines()
-
-
-class _Speech:
-    """What a speaker has said under one rule."""
-
-    def __init__(self) -> None:
-        self.tokens = 0
-        self.lemmas: set[str] = set()
-        self.irregular: dict[str, list[Use]] = defaultdict(list)
-        self.overregularised: dict[str, None] = {}
-
-    def add(self, uses: Iterable[Use]) -> "_Speech":
-        for use in uses:
-            self.tokens += 1
-            self.lemmas.add(use.word.lemma)
-            if not use.word.regular:
-                self.irregular[use.word.lemma].append(use)
-            elif use.word.overregularised:
-                self.overregularised[use.word.form] = None
-        return self
-
-    def counts(self, formula: Formula) -> Record:
-        return _verdict(len(self.lemmas), len(self.irregular), formula) | {
-            "tokens": self.tokens,
-            "overregularised": ", ".join(self.overregularised),
-        }
-
-    def lines(self) -> Record:
-        exceptions = [
-            {"stem": lemma, "form": use.word.form, "place": use.place, "utterance": use.utterance}
-            for lemma, uses in self.irregular.items()
-            for use in uses
-        ]
-        return {"exception_list": exceptions}
