@@ -1,5 +1,6 @@
 import re
 
+import numpy as np
 import pytest
 from experiments import changed, experiment, write_toml
 from hypothesis import given
@@ -10,6 +11,7 @@ from wuglab.design.grid import exception_count
 from wuglab.design.stimuli import make_stimuli
 from wuglab.errors import InputError
 from wuglab.studies.catalogue import experiments
+from wuglab.sweep.manifest import make_manifest
 from wuglab.sweep.plan import plan_trials
 
 LISTED = {"words": {}, "sweep": {}, "test": {"rule": "x y x", "foil": "x y y"}}
@@ -34,6 +36,10 @@ MISTAKES = [
     (changed("train", rule="A B C B A C."), "'C.'", "spaces"),
     (changed("train", rule="A B C -> B"), "test.foil", "stems and forms"),
     (changed("train", frequencies=[2, 1]), "has 2 numbers", "16 types"),
+    (changed("train", most_frequent="rule"), "train.most_frequent has no effect", "zipf"),
+    (changed("train", class_column="kind"), "train.class_column has no effect", "word_list"),
+    (changed("train", segments="ipa"), "train.segments has no effect", "stems and forms"),
+    (experiment(learners={"x": {"class": "mine.py"}}), "learners.x: class", '"mine.py:Model"'),
     (changed("test", slots={"A": "novle"}), "test.slots.A is 'novle'", "Did you mean 'novel'"),
     (changed("test", slots=None), "test.rule uses A", "test.slots"),
     (changed("test", foil=None), "test.foil is missing", ""),
@@ -112,10 +118,49 @@ def test_a_file_saved_on_windows_reads_the_same(tmp_path, encoding):
     assert load_experiment(path).design == load_experiment(tables).design
 
 
-def test_curly_quotes_are_named(tmp_path):
-    (tmp_path / "e.toml").write_text("title = “Mine”", "utf-8")
-    with pytest.raises(InputError, match=r"line 1.*straight quotes"):
+@pytest.mark.parametrize(
+    ("line", "hint"),
+    [
+        ("description = “Mine”", "straight quotes"),
+        (r'file = "C:\Users\me"', "backslash"),
+        ("familiar = TRUE", "lower case"),
+        ("types = 10, 20", "brackets"),
+        ("title = 1", "stands once"),
+    ],
+)
+def test_a_slip_in_the_syntax_gets_its_own_hint(tmp_path, line, hint):
+    (tmp_path / "e.toml").write_text(f'title = "“ABA”"\n{line}\n', "utf-8")
+    with pytest.raises(InputError, match=rf"line 2.*{hint}"):
         load_experiment(tmp_path / "e.toml")
+
+
+def test_a_dictionary_may_hold_pythons_own_values():
+    plain = changed("sweep", types=[8, 16], exceptions=None, exception_rate=[0, 0.5], seeds=2)
+    plain["words"]["spare"] = ["b\u00e3"]
+    sweep = {
+        "types": range(8, 17, 8),
+        "exception_rate": np.linspace(0, 0.5, 2),
+        "seeds": np.int64(2),
+    }
+    loose = changed("words", spare=("ba\u0303",)) | {"sweep": sweep}
+    first, second = ([t.id for t in plan_trials(load_experiment(e))] for e in (plain, loose))
+    assert first == second
+
+
+@pytest.mark.parametrize(
+    ("tables", "warning"),
+    [
+        (changed("sweep", exceptions=None), "No exception is heard"),
+        (changed("train", rule="A B C B A D ."), "No slot is named D"),
+        (
+            experiment(people=[{"group": "adults", "learned": True, "where": {"exceptions": 7}}]),
+            "people.where.exceptions is 7",
+        ),
+    ],
+)
+def test_a_likely_slip_gets_a_warning(tables, warning):
+    loaded = load_experiment(tables)
+    assert warning in " ".join(make_manifest(loaded, plan_trials(loaded))["warnings"])
 
 
 def from_files(folder, items, pairs, **tables):
@@ -131,6 +176,11 @@ def test_items_and_pairs_come_from_files(tmp_path):
     assert sorted(item.symbols for item in made.training.items) == [tuple("aba"), tuple("cdc")]
     assert [item.symbols for item in made.test_items()] == [tuple("xyx"), tuple("xyy")]
     assert loaded.notes == ["train.rule repeats 1 item(s); each counts once."]
+
+
+def test_a_table_given_as_items_gets_a_warning(tmp_path):
+    (note,) = from_files(tmp_path, "a b a\nc,d,c\n", "rule,foil\nx y x,x y y\n").notes
+    assert "items.txt, line 2: 'c,d,c' is one word" in note
 
 
 def test_unspaced_bits_in_a_file_are_symbols(tmp_path):

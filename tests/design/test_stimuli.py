@@ -84,6 +84,36 @@ def test_training_avoids_listed_test_items():
     assert strings(made(tables).training.items) == {"ac", "ca", "bc", "cb"}
 
 
+@pytest.mark.parametrize("tag", ["", ",PST"])
+def test_a_word_lists_stems_are_kept_out_of_a_templates_test(tmp_path, tag):
+    (tmp_path / "verbs.csv").write_text(f"walk,walked{tag}\njump,jumped{tag}\n")
+    tables = experiment(
+        words={"stems": ["walk", "wug"]},
+        train={"word_list": tmp_path / "verbs.csv"},
+        test={"slots": {"V": "stems"}, "rule": "V -> V ed"},
+        sweep={},
+    )
+    assert [word.stem for word in made(tables).tests["test"]] == [tuple("wug")]
+    with pytest.raises(InputError, match="also a training item"):
+        made(tables | {"test": {"rule": "walk -> walked"}})
+
+
+def test_stems_spelt_alike_are_one_stem():
+    tables = experiment(
+        words={"first": ["ba", "bad"], "second": ["da", "a"]},
+        train={"slots": {"A": "first", "B": "second"}, "rule": "A B -> A B ka"},
+        test={"rule": "bad a -> bad a ka"},
+        sweep={},
+    )
+    assert {"".join(word.stem) for word in made(tables).lexicon.words} == {"baa", "badda"}
+
+
+def test_frequencies_count_towards_the_limit_on_exported_rows():
+    tables = changed("train", frequencies=[500_000] * 16)
+    with pytest.raises(InputError, match="8,000,010 rows"):
+        wuglab.stimuli(tables)
+
+
 def test_a_shortage_that_depends_on_the_seed_is_found_while_loading():
     slots = {"slots": {"A": "pool", "B": "pool"}, "rule": "A B"}
     tables = experiment(

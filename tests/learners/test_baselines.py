@@ -45,6 +45,15 @@ def test_ngram_matches_a_worked_example():
     assert score == pytest.approx(math.log(3 / 5 * 2 / 6 * 2 / 4))
 
 
+def test_ngram_counts_each_repetition():
+    def score(**tokens):
+        learner = build("ngram", "scorer")
+        learner.fit(Training([Item(("a", "b"))], ["a", "b"], **tokens))
+        return learner.score([Item(("a", "b"))])
+
+    assert score(repetitions=3) == score(frequencies=[3]) > score()
+
+
 SCORES = st.sampled_from([-math.inf, -2000.0, -1.0, -1.0 + 1e-15, 0.0, 3.0])
 
 

@@ -16,7 +16,7 @@ class Indifferent:
 
 
 class Noisy:
-    """Scores by its seed. It logs each fit, and on `held` types waits while the file `gate` exists."""
+    """Scores by its seed and logs each fit. On `held` types it waits while `gate` exists."""
 
     def __init__(self, log: str = "", seconds: float = 0.0, gate: str = "", held: int = 0):
         self.log, self.seconds, self.gate, self.held = log, seconds, gate, held

@@ -76,7 +76,7 @@ def test_a_run_killed_at_random_moments_resumes_to_the_same_results(tmp_path, st
     rng, kept = random.Random(0), {}
     for _ in range(3):
         process = start()
-        until(lambda: len(stored(tmp_path / "o")) > len(kept) or len(kept) == 80)
+        until(lambda before=kept: len(stored(tmp_path / "o")) > len(before) or len(before) == 80)
         time.sleep(rng.uniform(0, 0.05))
         os.killpg(process.pid, signal.SIGKILL)
         process.wait()

@@ -192,4 +192,5 @@ def test_mistakes_on_the_command_line_start_no_work(cli, tmp_path):
     assert "cuda:N" in cli.refuses("run", "e.toml", "--out", "o", "--device", "tpu")
     assert "only with --slurm" in cli.refuses("run", "e.toml", "--out", "o", "--gpus", 1)
     assert "holds no sweep" in cli.refuses("status", "o")
+    assert "need a folder" in cli.refuses("run", "e.toml", "--out", "e.toml")
     assert not (tmp_path / "o").exists()

@@ -92,6 +92,8 @@ def submit(
     `max_jobs`, which counts this folder's earlier jobs too. Each job ends by updating the report.
     """
     site, plan, store = slurm.Cluster(**cluster), _plan(experiment, device), Store(out)
+    if device.startswith("cuda") and not site.gpus:
+        raise InputError(f"device is {device}, but the jobs ask for no GPU. Set gpus too.")
     slurm.check_present()
     design = plan.experiment.design
     with _begun(plan, store, _quiet) as (todo, active):

@@ -1,5 +1,6 @@
 """An experiment's stimuli as lists for people, with an audit of their confounds."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -17,6 +18,7 @@ from wuglab.report.page import Table, fragment
 
 MAX_CONDITIONS = 1_000
 MAX_ROWS = 5_000_000
+_FEWER = "Choose types, exceptions, repetitions or a seed, or lower the frequencies."
 
 
 @dataclass(frozen=True, repr=False)
@@ -28,6 +30,8 @@ class StimulusLists:
     test: pd.DataFrame
     audit: pd.DataFrame
     """For each check of a test set: a count, or the accuracy that a cue alone would get."""
+    notes: Sequence[str] = ()
+    """What the user should know about the experiment's files."""
 
     def write(self, folder: str | Path) -> None:
         """Two PsychoPy conditions files for each condition, `conditions.csv` and `audit.csv`."""
@@ -69,12 +73,17 @@ def stimuli(
     """
     loaded = load_experiment(experiment, pronounceable)
     wanted = {"types": types, "exceptions": exceptions, "repetitions": repetitions, "seed": seed}
-    conditions, tables = [], []
+    conditions, tables, length = [], [], 0
     for data, count, columns in _chosen(loaded, wanted):
         # A pool's name may hold any character, and this names a file.
         words = (f"{''.join(filter(str.isalnum, key))}{value}" for key, value in columns.items())
         name = {"condition": "_".join(words)}
         made = make_stimuli(loaded.design, data)
+        length += export.list_length(made, count)
+        if length > MAX_ROWS:
+            raise InputError(
+                f"That is {length:,} rows or more; the limit is {MAX_ROWS:,}. {_FEWER}"
+            )
         conditions.append(name | columns)
         parts = (
             export.familiarisation_list(made, count, stream("familiarisation", data)),
@@ -82,8 +91,10 @@ def stimuli(
             [finding._asdict() for finding in audit(made)],
         )
         tables.append([pd.DataFrame([name | row for row in rows]) for rows in parts])
-    joined = (pd.concat(kind, ignore_index=True) for kind in zip(*tables, strict=True))
-    lists = StimulusLists(pd.DataFrame(conditions), *joined)
+    heard, test, findings = (
+        pd.concat(kind, ignore_index=True) for kind in zip(*tables, strict=True)
+    )
+    lists = StimulusLists(pd.DataFrame(conditions), heard, test, findings, loaded.notes)
     if out is not None:
         lists.write(out)
     return lists
@@ -103,6 +114,6 @@ def _chosen(
     if len(chosen) > MAX_CONDITIONS or rows > MAX_ROWS:
         raise InputError(
             f"That is {len(chosen):,} conditions and {rows:,} rows; the limits are "
-            f"{MAX_CONDITIONS:,} and {MAX_ROWS:,}. Choose types, exceptions, repetitions or a seed."
+            f"{MAX_CONDITIONS:,} and {MAX_ROWS:,}. {_FEWER}"
         )
     return chosen

@@ -3,7 +3,7 @@
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from functools import lru_cache
-from itertools import islice
+from itertools import chain, islice
 from random import Random
 from typing import NamedTuple, TypeVar
 
@@ -144,7 +144,7 @@ def _test_items(
         bindings = (pattern.bind(sides[0], words) for sides, _ in shuffled)
         return _in_turn(pattern.fillings(words, rng, b) for b in bindings if b is not None)
 
-    return _in_turn(_usable(pattern, fillings(pattern), usable) for pattern in patterns)
+    return _in_turn([_usable(pattern, fillings(pattern), usable) for pattern in patterns])
 
 
 def draw_background(design: Design, sizes: Sizes, seed: int, count: int) -> list[Symbols]:
@@ -172,9 +172,9 @@ def _usable(
 
 def _in_turn(sources: Iterable[Iterator[Value]]) -> Iterator[Value]:
     """One from each source in turn, so that templates share the items as evenly as they can."""
-    waiting = deque(sources)
-    while waiting:
-        source = waiting.popleft()
+    waiting: deque[Iterator[Value]] = deque()
+    # The first round is lazy, so that a few types from a long list cost little.
+    for source in chain(sources, iter(lambda: waiting.popleft() if waiting else None, None)):
         for value in islice(source, 1):
             yield value
             waiting.append(source)

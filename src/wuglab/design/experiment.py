@@ -1,7 +1,9 @@
 """An experiment file, read and checked in full."""
 
 import json
+import re
 import tomllib
+import unicodedata
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
@@ -17,6 +19,13 @@ from wuglab.readers.text import read_text
 from wuglab.settings import checked
 
 MAX_FILE_BYTES = 16 << 20
+_TOML_HINTS = {
+    "twice|overwrite": "Each key and table stands once; [[sweep]] and [[people]] may recur.",
+    "[“”„‘’]": 'Use straight quotes (").',
+    r"\\": "Write paths with /, not with a backslash.",
+    r"\b(True|TRUE|False|FALSE)\b": "Write true and false in lower case.",
+    "": 'Text needs "quotes", a list [square, brackets], and a half is 0.5.',
+}
 
 ExperimentSource = str | Path | Mapping[str, Any]
 """The path of a TOML file, or a dictionary of the same shape."""
@@ -57,8 +66,9 @@ def load_experiment(source: ExperimentSource, pronounceable: bool = False) -> Ex
     With `pronounceable`, every invented pool takes that style; the items keep their structure.
     """
     if isinstance(source, Mapping):
-        text = json.dumps(source, indent=2, ensure_ascii=False, default=str)
-        return _build(dict(source), "experiment", Path(), text, pronounceable)
+        data = _as_in_a_file(source)
+        text = json.dumps(data, indent=2, ensure_ascii=False, default=str)
+        return _build(data, "experiment", Path(), text, pronounceable)
     path = Path(source)
     text = read_text(path, MAX_FILE_BYTES)
     with blaming(str(path)):
@@ -75,13 +85,25 @@ def blaming(place: str) -> Iterator[None]:
         raise InputError("\n".join(lines)) from None
 
 
+def _as_in_a_file(value: Any) -> Any:
+    """Python's tuples, ranges, arrays and paths as the lists, numbers and text of TOML."""
+    if isinstance(value, Mapping):
+        return {_as_in_a_file(key): _as_in_a_file(entry) for key, entry in value.items()}
+    if isinstance(value, list | tuple | range):
+        return list(map(_as_in_a_file, value))
+    if isinstance(value, str | Path):
+        return unicodedata.normalize("NFC", str(value))
+    return _as_in_a_file(value.tolist()) if hasattr(value, "tolist") else value
+
+
 def _parse_toml(text: str) -> dict[str, Any]:
     try:
         return tomllib.loads(text.replace("\N{NO-BREAK SPACE}", " "))
     except tomllib.TOMLDecodeError as error:
-        curly = any(quote in text for quote in "“”„")
-        advice = 'Use straight quotes (").' if curly else 'Text needs "quotes", and 0.5 a point.'
-        raise InputError(f"not valid TOML: {error}. {advice}") from None
+        place = re.search(r"at line (\d+)", str(error))
+        line = text.split("\n")[int(place[1]) - 1] if place else ""
+        hints = (hint for sign, hint in _TOML_HINTS.items() if re.search(sign, f"{error} {line}"))
+        raise InputError(f"not valid TOML: {error}. {next(hints)}") from None
 
 
 def _build(
@@ -100,11 +122,17 @@ def _build(
     grid = conditions(design, file.sweep, sizes)
     data_sets = list(dict.fromkeys(data for data, _ in grid))
     check_drawable(design, data_sets)
+    notes = list(dict.fromkeys(parser.notes))
+    if design.exceptions and all(
+        sweep.types and not (sweep.exceptions or sweep.exception_rate) for sweep in file.sweep
+    ):
+        notes.append("No exception is heard: the sweep sets neither exceptions nor exception_rate.")
     swept = (
         key
         for learner, settings in file.learners.items()
         for key in settings
         if isinstance(data["learners"][learner][key], list | dict)
+        and key not in ("class", "initialisations")
     )
     return Experiment(
         name=name,
@@ -119,5 +147,5 @@ def _build(
         learners=file.learners,
         swept_settings=list(dict.fromkeys(swept)),
         people=file.people,
-        notes=parser.notes,
+        notes=notes,
     )

@@ -43,6 +43,12 @@ def _word(word: Word, separator: str) -> dict[str, Any]:
     return row | {"tag": word.tag} if word.tag else row
 
 
+def list_length(stimuli: Stimuli, repetitions: int) -> int:
+    """The rows of the familiarisation and test lists together, without making them."""
+    tokens = sum(max(1, row["frequency"]) for row in training_rows(stimuli))
+    return int(tokens * repetitions + sum(map(len, stimuli.tests.values())))
+
+
 def familiarisation_list(stimuli: Stimuli, repetitions: int, rng: Random) -> Rows:
     """A row for each token, in a shuffled block for each repetition."""
     types = training_rows(_spaced(stimuli))

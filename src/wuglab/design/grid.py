@@ -76,7 +76,11 @@ def _all_types(design: Design, sizes: Sizes) -> tuple[int, int]:
     rules, exceptions = training_types(design, words_of(design, sizes, 1), stream("count"))
     exceptional = sum(1 for _ in exceptions)
     if not (regular := sum(1 for _ in rules)):
-        raise InputError("train.rule makes no item. Each slot needs a word of its own.")
+        raise InputError(
+            "sweep.types is missing, so train.exception takes every stem and train.rule gets none."
+            if design.inflects and exceptional
+            else "train.rule makes no item. Each slot needs a word of its own."
+        )
     return regular + exceptional, exceptional
 
 

@@ -42,6 +42,10 @@ class Presentation(NamedTuple):
     background: int | None
     segments: str
 
+    def written(self, symbols: Symbols) -> str:
+        """A stem or a form as text, whether its symbols are a template's words or segments."""
+        return (" " if self.segments == "spaces" else "").join(symbols)
+
 
 @dataclass(frozen=True, eq=False)
 class Design:
@@ -91,4 +95,6 @@ class Design:
 
     def identity(self, symbols: Symbols, pattern: Pattern) -> tuple[Symbols, str]:
         """What two items share if they are the same: the string, or else the stem and its tag."""
-        return symbols[: symbols.index(ARROW)] if self.inflects else symbols, pattern.tag
+        if not self.inflects:
+            return symbols, pattern.tag
+        return (self.presentation.written(symbols[: symbols.index(ARROW)]),), pattern.tag

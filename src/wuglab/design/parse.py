@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterable, Mapping
+from dataclasses import replace
 from itertools import cycle, islice
 from pathlib import Path
 from string import punctuation
@@ -19,7 +20,9 @@ from wuglab.design.schema import (
 )
 from wuglab.errors import InputError, choices
 from wuglab.readers.strings import read_strings
+from wuglab.records import Item
 
+_TABLE_MARK = re.compile(r'.[,;"]|[,;"].')
 _CLASSES = {"rule": "rule", "regular": "rule", "exception": "exception", "irregular": "exception"}
 
 
@@ -42,8 +45,11 @@ class DesignParser:
     def design(self) -> Design:
         rules, exceptions = self._training()
         inflects = ARROW in rules[0].sides[0]
+        _check_keys_apply(self.train, inflects)
+        tags = {pattern.tag for pattern in rules + exceptions}
+        only_tag = tags.pop() if len(tags) == 1 else ""
         tests = {
-            key.removeprefix("test."): self._test(key, test, inflects)
+            key.removeprefix("test."): self._test(key, test, inflects, only_tag)
             for key, test in self.tests.items()
         }
         shown = Presentation(*(getattr(self.train, key) for key in Presentation._fields))
@@ -60,7 +66,7 @@ class DesignParser:
             return Pool(style=section.style)
         words = section.words or []
         if section.file is not None:
-            lines = read_strings(self.folder / section.file)
+            lines = self._lines(section.file)
             words = [word for item in lines for word in item.symbols]
         pool = Pool(tuple(dict.fromkeys(words)))
         if repeats := len(words) - len(pool.words):
@@ -70,6 +76,16 @@ class DesignParser:
                 f"{key}.size is {max(section.size):,}, but the pool has {len(pool.words):,} words."
             )
         return pool
+
+    def _lines(self, file: str) -> list[Item]:
+        lines = read_strings(self.folder / file)
+        marked = ((i, word) for i in lines for word in i.symbols if _TABLE_MARK.search(word))
+        for item, word in islice(marked, 1):
+            self.notes.append(
+                f"{item.source}: {word!r} is one word, punctuation and all. This file is read as "
+                "words with spaces between them, not as a table."
+            )
+        return lines
 
     def _training(self) -> tuple[tuple[Pattern, ...], tuple[Pattern, ...]]:
         train = self.train
@@ -84,7 +100,7 @@ class DesignParser:
         _check_slots_used("train", train, rules + exceptions)
         return self._distinct("train.rule", rules), self._distinct("train.exception", exceptions)
 
-    def _test(self, key: str, test: TestSection, inflects: bool) -> Probe:
+    def _test(self, key: str, test: TestSection, inflects: bool, only_tag: str) -> Probe:
         kind = "stems and forms" if inflects else "strings"
         for name in ["foil", "file", "pairs"] if inflects else ["word_list", "stems"]:
             if getattr(test, name) is not None:
@@ -99,6 +115,8 @@ class DesignParser:
             if not inflects:
                 patterns = _paired(key, patterns, self._patterns(key, test, "foil", test.foil))
         _check_slots_used(key, test, patterns)
+        if only_tag:
+            patterns = [replace(pattern, tag=pattern.tag or only_tag) for pattern in patterns]
         return Probe(self._distinct(key, patterns), test.pairs or test.stems, test.familiar)
 
     def _patterns(
@@ -115,7 +133,7 @@ class DesignParser:
                 side += slots.get(word) or [self._literal(word, table, source)]
             patterns.append(self._pattern([tuple(side)], source))
         if items.file is not None:
-            lines = read_strings(self.folder / items.file)
+            lines = self._lines(items.file)
             patterns += [self._pattern([_words(" ".join(i.symbols))], i.source) for i in lines]
         return patterns
 
@@ -135,6 +153,8 @@ class DesignParser:
             raise InputError(f"{source} uses {word}, which {table}.slots does not define.")
         if word.strip(punctuation) in self.slot_names:
             raise InputError(f"{source} has {word!r}. Put spaces around the slot's name.")
+        if self.slot_names and len(word) == 1 and word.isupper():
+            self.notes.append(f"No slot is named {word}, so in {table} it is a literal word.")
         return word
 
     def _pattern(self, sides: Iterable[Side], source: str) -> Pattern:
@@ -193,6 +213,19 @@ def _exactly_one(key: str, section: StimuliSection, ways: list[str], with_rule: 
     clashing = [name for name in (ways[0], *with_rule) if getattr(section, name) is not None]
     if ways[1] in given and clashing:
         raise InputError(f"{key}: give {clashing[0]} or {ways[1]}, not both.")
+
+
+def _check_keys_apply(train: TrainSection, inflects: bool) -> None:
+    needs = {
+        "class_column": (train.word_list is not None, "a word_list"),
+        "segments": (inflects, "stems and forms"),
+        "separator": (not inflects, "strings"),
+        "background": (not inflects, "strings"),
+        "most_frequent": (bool(train.frequencies or train.zipf), "frequencies or zipf"),
+    }
+    for key, (applies, need) in needs.items():
+        if key in train.model_fields_set and not applies:
+            raise InputError(f"train.{key} has no effect here: it applies only with {need}.")
 
 
 def _paired(key: str, rules: list[Pattern], foils: list[Pattern]) -> list[Pattern]:

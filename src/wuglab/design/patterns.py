@@ -48,7 +48,7 @@ class Pattern:
 
     def capacity(self, sizes: Mapping[str, int]) -> int:
         """How many ways there are to fill the slots. Pools that share words may allow fewer."""
-        return math.prod(_options(self.slots, sizes))
+        return math.prod(_options(self.slots, sizes)) if self.slots else 1
 
     def fillings(
         self, words: Words, rng: Random, given: Binding | None = None

@@ -8,7 +8,7 @@ from wuglab.design.draw import Drawn, Sizes, draw_background, draw_test, draw_tr
 from wuglab.design.model import ARROW, DataSet, Design, Presentation
 from wuglab.design.seeds import stream
 from wuglab.errors import InputError
-from wuglab.records import Item, Lexicon, Pair, Symbols, Template, Training, Word
+from wuglab.records import Item, Lexicon, Pair, Template, Training, Word
 
 MAX_TOKENS = 10_000_000
 
@@ -51,7 +51,7 @@ def make_stimuli(design: Design, data: DataSet) -> Stimuli:
     frequencies = _frequencies(design.presentation, data.types)
     tests = {name: draw_test(design, data, name, rules + exceptions) for name in design.tests}
     if design.inflects:
-        return _word_stimuli(design.presentation.segments, types, frequencies, tests)
+        return _word_stimuli(design.presentation, types, frequencies, tests)
     training = Training(
         items=[Item(drawn.sides[0], template, drawn.pattern.source) for drawn, template in types],
         vocabulary=words_of(design, data.sizes, data.seed).vocabulary,
@@ -96,7 +96,7 @@ def _background(design: Design, sizes: Sizes, seed: int) -> list[str] | None:
 
 
 def _word_stimuli(
-    segments: str,
+    shown: Presentation,
     types: Sequence[_Labelled],
     frequencies: Sequence[int] | None,
     tests: Mapping[str, Sequence[Drawn]],
@@ -104,20 +104,17 @@ def _word_stimuli(
     """Write the words out, and segment them as a user's own list would be."""
     from wuglab.readers.wordlists import read_wordlists
 
-    def written(symbols: Symbols) -> str:
-        return (" " if segments == "spaces" else "").join(symbols)
-
     def table(words: Sequence[Drawn]) -> dict[str, list[str]]:
         arrows = [(sides[0], sides[0].index(ARROW)) for sides, _ in words]
         return {
-            "stem": [written(symbols[:arrow]) for symbols, arrow in arrows],
-            "form": [written(symbols[arrow + 1 :]) for symbols, arrow in arrows],
+            "stem": [shown.written(symbols[:arrow]) for symbols, arrow in arrows],
+            "form": [shown.written(symbols[arrow + 1 :]) for symbols, arrow in arrows],
             "tag": [pattern.tag for _, pattern in words],
         }
 
     training = [drawn for drawn, _ in types]
     probes = [drawn for words in tests.values() for drawn in words]
-    lists = read_wordlists(table(training), table(probes), segments=segments)
+    lists = read_wordlists(table(training), table(probes), segments=shown.segments)
     if len(lists.lexicon.words) < len(training):
         raise InputError("Two training stems are spelt alike. Use pools whose words cannot merge.")
     counts: Sequence[float] = frequencies or [drawn.pattern.frequency for drawn in training]

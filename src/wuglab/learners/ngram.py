@@ -18,8 +18,12 @@ class NGram:
         self.n, self.smoothing = n, smoothing
 
     def fit(self, training: Training) -> None:
-        self.counts = Counter(gram for item in training.tokens() for gram in self.grams(item))
-        self.contexts = Counter(gram[:-1] for gram in self.counts.elements())
+        self.counts: Counter[tuple[str, ...]] = Counter()
+        self.contexts: Counter[tuple[str, ...]] = Counter()
+        for item in training.tokens():
+            for gram in self.grams(item):
+                self.counts[gram] += training.repetitions
+                self.contexts[gram[:-1]] += training.repetitions
         self.unseen = self.smoothing * (len(training.vocabulary) + 1)
 
     def score(self, items: Sequence[Item]) -> list[float]:

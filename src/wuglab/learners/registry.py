@@ -1,21 +1,15 @@
-"""Finding learners: by built-in name, by entry point, or in a user's own file."""
+"""Finding learners: by built-in name, by entry point, or in a user's own code."""
 
-import hashlib
-import importlib
 import inspect
-import sys
-import types
 from collections.abc import Mapping
-from dataclasses import dataclass
-from functools import cache
 from pathlib import Path
 from typing import Any, Literal
 
-from pydantic import create_model
+from pydantic import ConfigDict, create_model
 
 from wuglab.errors import InputError, choices
+from wuglab.learners.address import Address, InFile, InModule, InSession, users_code
 from wuglab.learners.protocols import Inflector, Scorer
-from wuglab.readers.text import read_text
 from wuglab.settings import Section, Settings, checked
 
 Kind = Literal["scorer", "inflector"]
@@ -41,60 +35,36 @@ _PROTOCOLS: dict[Kind, tuple[type, str]] = {
 }
 
 
-@dataclass(frozen=True)
-class Address:
-    """Where a learner's class is, in a form that can travel to another process."""
-
-    module: str
-    name: str
-    code: str | None = None
-    """The text of a user's file, so that a queued trial runs the code that it was planned with."""
-
-    def load(self) -> type:
-        try:
-            module = _load_module(self.module, self.code)
-        except Exception as error:
-            raise InputError(f"Cannot load {self.module}: {error!r}") from error
-        classes = dict(inspect.getmembers(module, inspect.isclass))
-        if self.name not in classes:
-            raise InputError(
-                f"{self.module} has no class {self.name!r}. {choices(self.name, classes)}"
-            )
-        return classes[self.name]
-
-    def fingerprint(self) -> str:
-        """What changes when the learner does: a digest of the file that defines a user's class."""
-        for kind, learners in BUILT_IN.items():
-            for name, reference in learners.items():
-                if reference == f"{self.module}:{self.name}":
-                    return f"{name} {kind}"
-        code = self.code or read_text(inspect.getfile(self.load()))
-        return f"{self.name} {hashlib.sha256(code.encode()).hexdigest()}"
+def find(name: str | type, kind: Kind, folder: Path = Path()) -> Address:
+    """Resolve a class, a learner's name, `package.module:Class`, or `file.py:Class` in a folder."""
+    address = _address(name, kind, folder)
+    protocol, job = _PROTOCOLS[kind]
+    if not issubclass(learner := address.load(), protocol):
+        raise InputError(f"{learner.__name__} cannot {job}.")
+    return address
 
 
-@cache
-def _load_module(name: str, code: str | None) -> types.ModuleType:
-    if code is None:
-        return importlib.import_module(name)
-    module = types.ModuleType(f"wuglab_learner_{hashlib.sha256(code.encode()).hexdigest()[:12]}")
-    module.__file__ = name
-    sys.modules[module.__name__] = module
-    exec(compile(code, name, "exec"), module.__dict__)
-    return module
+def fingerprint(address: Address) -> str:
+    """What changes when the learner does: a built-in's name, or a digest of a user's code."""
+    for kind, learners in BUILT_IN.items():
+        for name, reference in learners.items():
+            if address == InModule(*reference.split(":")):
+                return f"{name} {kind}"
+    return address.fingerprint()
 
 
-def find(name: str, kind: Kind, folder: Path = Path()) -> Address:
-    """Resolve a learner's name, `package.module:Class`, or `file.py:Class` within a folder."""
+def _address(name: str | type, kind: Kind, folder: Path) -> Address:
+    if isinstance(name, type):
+        importable = name.__module__ != "__main__" and name.__qualname__ == name.__name__
+        return InModule(name.__module__, name.__name__) if importable else InSession(name)
+    if name.endswith(".py"):
+        raise InputError(f'class is {name!r}, but should name the class too: "{name}:Model".')
     module, _, class_name = (name if ":" in name else _reference(name, kind)).rpartition(":")
     path = folder / (module if module.endswith(".py") else f"{module}.py")
     if ":" in name and (module.endswith(".py") or path.is_file()):
-        address = Address(str(path.resolve()), class_name, read_text(path))
-    else:
-        address = Address(module, class_name)
-    protocol, job = _PROTOCOLS[kind]
-    if not issubclass(address.load(), protocol):
-        raise InputError(f"{name} cannot {job}.")
-    return address
+        return InFile.read(path, class_name)
+    address = InModule(module, class_name)
+    return InSession(address.load()) if module == "__main__" else address
 
 
 def _reference(name: str, kind: Kind) -> str:
@@ -110,27 +80,47 @@ def _reference(name: str, kind: Kind) -> str:
 
 
 def complete_settings(learner: type, settings: Mapping[str, Any]) -> dict[str, Any]:
-    """Check settings against a class's constructor, and add its defaults."""
+    """Check settings against a class's constructor, and add the defaults that are plain values."""
     if issubclass(learner, Settings):
         return learner(**settings).model_dump()
-    complete = checked(_signature_model(learner), settings).model_dump()
-    try:
-        learner(**complete)
-    except (ValueError, TypeError) as error:
-        raise InputError(str(error)) from error
+    with users_code(f"{learner.__name__} cannot be built"):
+        complete = {
+            key: value
+            for key, value in checked(_signature_model(learner), settings)
+            if key in settings or isinstance(value, bool | int | float | str | None)
+        }
+        try:
+            learner(**complete)
+        except ValueError as error:
+            raise InputError(str(error)) from error
     return complete
 
 
+class _Arguments(Section):
+    model_config = ConfigDict(arbitrary_types_allowed=True, protected_namespaces=())
+
+
+class _AnyArguments(_Arguments):
+    model_config = ConfigDict(extra="allow")
+
+
 def _signature_model(learner: type) -> type[Section]:
+    try:
+        parameters = inspect.signature(learner, eval_str=True).parameters
+    except NameError:
+        # An annotation names something that is imported only for type checkers.
+        parameters = inspect.signature(learner).parameters
     fields: dict[str, Any] = {
         name: (
-            Any if parameter.annotation is parameter.empty else parameter.annotation,
-            ... if parameter.default is parameter.empty else parameter.default,
+            Any if p.annotation is p.empty or isinstance(p.annotation, str) else p.annotation,
+            ... if p.default is p.empty else p.default,
         )
-        for name, parameter in inspect.signature(learner, eval_str=True).parameters.items()
-        if parameter.kind not in (parameter.VAR_POSITIONAL, parameter.VAR_KEYWORD)
+        for name, p in parameters.items()
+        if p.kind not in (p.VAR_POSITIONAL, p.VAR_KEYWORD) and not name.startswith("_")
     }
-    return create_model(learner.__name__, __base__=Section, **fields)
+    open_ended = any(p.kind is p.VAR_KEYWORD for p in parameters.values())
+    base = _AnyArguments if open_ended else _Arguments
+    return create_model(learner.__name__, __base__=base, **fields)
 
 
 def build(name: str, kind: Kind, settings: Mapping[str, Any] | None = None) -> Any:

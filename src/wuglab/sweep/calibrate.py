@@ -7,6 +7,7 @@ from dataclasses import replace
 
 from wuglab.design.model import Design
 from wuglab.design.stimuli import Stimuli, StringStimuli, make_stimuli
+from wuglab.learners.address import users_code
 from wuglab.sweep.local import Machine
 from wuglab.sweep.measure import examples, fit, measure
 from wuglab.sweep.packing import share_out
@@ -26,7 +27,8 @@ def calibrated(design: Design, trials: Sequence[Trial], machine: Machine) -> lis
         typical = sorted(group, key=lambda trial: trial.cost)[len(group) // 2]
         on_gpu = machine.gpus and typical.variant.stacks
         device, stack = (machine.gpus[0], min(len(group), _SAMPLE_STACK)) if on_gpu else ("cpu", 1)
-        scales[name] = _seconds(design, typical, device, stack, machine.threads) / typical.cost
+        with users_code(f"learners.{name} failed on a shortened trial"):
+            scales[name] = _seconds(design, typical, device, stack, machine.threads) / typical.cost
     return [trial._replace(cost=trial.cost * scales[trial.variant.name]) for trial in trials]
 
 

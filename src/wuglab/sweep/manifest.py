@@ -1,6 +1,6 @@
 """What a sweep's folder must remember so that it can be reported without its experiment file."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from typing import Any
 
 from wuglab.design.audit import audit
@@ -17,16 +17,16 @@ RUNTIME = ("device", "precision", "threads")
 _SAMPLE_ROWS = 6
 
 
-def column_for(setting: str) -> str:
+def column_for(setting: str, pools: Collection[str] = ()) -> str:
     """A learner's setting or figure has a column of its own name, unless ours has that name."""
-    taken = setting in CONDITIONS + REPLICATES + MEASURES + RUNTIME
+    taken = setting in (*CONDITIONS, *REPLICATES, *MEASURES, *RUNTIME, *pools, "state", "cause")
     return f"learner_{setting}" if taken else setting
 
 
 def make_manifest(experiment: Experiment, trials: Sequence[Trial]) -> dict[str, Any]:
     """`trials` holds a row for each trial: its id, then its value for each of `columns`."""
-    settings = {setting: column_for(setting) for setting in experiment.swept_settings}
     pools = experiment.columns(*experiment.conditions[0]).keys() - {*CONDITIONS, *REPLICATES}
+    settings = {setting: column_for(setting, pools) for setting in experiment.swept_settings}
     swept = [*sorted(pools), *settings.values()]
     columns = [*(name for name in CONDITIONS if name != "test"), *swept, *REPLICATES]
 
@@ -44,17 +44,25 @@ def make_manifest(experiment: Experiment, trials: Sequence[Trial]) -> dict[str, 
     sample = make_stimuli(experiment.design, experiment.data_sets[len(experiment.data_sets) // 2])
     tables = {"Training": training_rows(sample)}
     tables |= {f"Test set: {name}": rows for name, rows in test_rows(sample).items()}
+    rows = list(map(row, trials))
+    people = _people(experiment, [*CONDITIONS[1:], *swept])
+    present = dict(zip(columns, list(zip(*rows, strict=True))[1:], strict=True))
+    unmatched = _unmatched(experiment, present | {"test": tuple(experiment.design.tests)})
     return {
         "title": experiment.title,
         "description": experiment.description,
         "experiment": experiment.text,
         "settings": _settings(trials),
         "samples": {name: _head(rows) for name, rows in tables.items()},
-        "warnings": [*experiment.notes, *(f.warning for f in audit(sample) if f.warning)],
-        "people": _people(experiment, [*CONDITIONS[1:], *swept]),
+        "warnings": [
+            *experiment.notes,
+            *unmatched,
+            *(f.warning for f in audit(sample) if f.warning),
+        ],
+        "people": people,
         "tests": list(experiment.design.tests),
         "columns": columns,
-        "trials": list(map(row, trials)),
+        "trials": rows,
     }
 
 
@@ -73,6 +81,15 @@ def _settings(trials: Sequence[Trial]) -> dict[str, dict[str, Any]]:
 
 def _head(rows: Sequence[dict[str, Any]]) -> list[list[str]]:
     return [list(rows[0]), *(list(map(str, row.values())) for row in rows[:_SAMPLE_ROWS])]
+
+
+def _unmatched(experiment: Experiment, present: dict[str, tuple[Any, ...]]) -> list[str]:
+    return [
+        f"people.where.{key} is {value!r} for {result.group}, which no condition of the sweep has."
+        for result in experiment.people
+        for key, value in result.where.items()
+        if value not in present[key]
+    ]
 
 
 def _people(experiment: Experiment, columns: list[str]) -> list[dict[str, Any]]:

@@ -11,6 +11,8 @@ from wuglab.sweep.worker import Batch
 
 _BATCH_SECONDS = 0.25
 """Quick trials travel together, so that sending them costs little beside running them."""
+_SECONDS_A_LISTED_ITEM = 1e-4
+"""A batch carries its design, so a design with long lists takes longer batches."""
 _MAX_STACK = 256
 
 
@@ -20,8 +22,9 @@ def make_batches(
     """Batches for some workers, longest first. On a GPU, trials that can stack stay together."""
     on_gpu = [trial for trial in trials if device != "cpu" and trial.variant.stacks]
     on_cpu = [trial for trial in trials if device == "cpu" or not trial.variant.stacks]
+    enough = max(_BATCH_SECONDS, _SECONDS_A_LISTED_ITEM * sum(1 for _ in design.patterns()))
     batches = [Batch(design, stack, device) for stack in _stacks(on_gpu, workers)]
-    batches += [Batch(design, run, "cpu", threads) for run in _runs(on_cpu, workers)]
+    batches += [Batch(design, run, "cpu", threads) for run in _runs(on_cpu, workers, enough)]
     return sorted(batches, key=lambda batch: -batch.cost)
 
 
@@ -34,8 +37,8 @@ def _stacks(trials: Sequence[Trial], workers: int) -> Iterator[list[Trial]]:
         yield from (group[start : start + size] for start in range(0, len(group), size))
 
 
-def _runs(trials: Sequence[Trial], workers: int) -> Iterator[list[Trial]]:
-    budget = min(_BATCH_SECONDS, sum(trial.cost for trial in trials) / (4 * workers))
+def _runs(trials: Sequence[Trial], workers: int, enough: float) -> Iterator[list[Trial]]:
+    budget = min(enough, sum(trial.cost for trial in trials) / (4 * workers))
     run: list[Trial] = []
     cost = 0.0
     # Quick trials are ordered to share their words and stimuli, which a worker keeps for a while.

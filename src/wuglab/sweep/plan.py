@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Iterator, Mapping, Sequence
+from copy import deepcopy
 from dataclasses import dataclass
 from functools import cache, cached_property
 from itertools import product
@@ -19,12 +20,14 @@ from wuglab.design.seeds import digest, seed_from
 from wuglab.design.stimuli import Stimuli, StringStimuli, make_stimuli
 from wuglab.errors import InputError, choices
 from wuglab.learners import registry
+from wuglab.learners.address import Address, users_code
 from wuglab.learners.protocols import Checks, Costs, Stacks
 from wuglab.records import Item
 from wuglab.settings import Section, checked
 
 _SECONDS_TO_DRAW_A_SYMBOL = 1.5e-6
 _SECONDS_OF_AN_UNKNOWN_LEARNER = 0.05
+_LEAST_SECONDS = 1e-9
 
 
 @dataclass(frozen=True, eq=False)
@@ -32,7 +35,7 @@ class Variant:
     """A learner with one value for each of its settings."""
 
     name: str
-    address: registry.Address
+    address: Address
     fingerprint: str
     settings: Mapping[str, Any]
     initialisations: int
@@ -43,7 +46,7 @@ class Variant:
         return digest(self.fingerprint, self.settings)
 
     def build(self) -> Any:
-        return self.address.load()(**self.settings)
+        return self.address.load()(**deepcopy(self.settings))
 
 
 class Trial(NamedTuple):
@@ -97,11 +100,11 @@ def _variants_of(
     name: str, table: dict[str, Sequence[Any]], kind: registry.Kind, folder: Path
 ) -> Iterator[Variant]:
     reference = _single(table, "class", name)
-    if not isinstance(reference, str):
+    if not isinstance(reference, str | type):
         raise InputError(f'class is {reference!r}, but should be text such as "model.py:Model".')
     repeats = checked(_Repeats, {"initialisations": _single(table, "initialisations", 1)})
     address = registry.find(reference, kind, folder)
-    learner, fingerprint = address.load(), address.fingerprint()
+    learner, fingerprint = address.load(), registry.fingerprint(address)
     for values in product(*table.values()):
         settings = registry.complete_settings(learner, dict(zip(table, values, strict=True)))
         stacks = issubclass(learner, Stacks)
@@ -118,7 +121,8 @@ def _single(table: dict[str, Sequence[Any]], key: str, default: Any) -> Any:
 def _check_stimuli(experiment: Experiment, variants: Sequence[Variant]) -> None:
     """Let each learner refuse the extreme data sets, or any listed item, before work starts."""
     design = experiment.design
-    checkers = [(v.name, learner) for v in variants if isinstance(learner := v.build(), Checks)]
+    built = ((variant.name, variant.build()) for variant in variants)
+    checkers = [(name, it) for name, it in built if isinstance(it, Checks) and callable(it.check)]
     if design.inflects or not checkers:
         return
     listed = [Item(side, source=p.source) for p in design.patterns() for side in p.listed]
@@ -126,7 +130,7 @@ def _check_stimuli(experiment: Experiment, variants: Sequence[Variant]) -> None:
         stimuli = make_stimuli(design, data)
         assert isinstance(stimuli, StringStimuli)
         for name, learner in checkers:
-            with blaming(f"learners.{name}"):
+            with blaming(f"learners.{name}"), users_code("check(training, test_items) failed"):
                 learner.check(stimuli.training, [*listed, *stimuli.test_items()])
 
 
@@ -165,6 +169,9 @@ class Shape(NamedTuple):
 
     def learning(self, learner: Any, types: int, repetitions: int) -> float:
         tokens = round(types * self.tokens_a_type) * repetitions
-        if isinstance(learner, Costs):
-            return learner.cost(tokens, self.length, self.test_items)
+        if isinstance(learner, Costs) and callable(learner.cost):
+            with users_code(f"{type(learner).__name__}.cost(tokens, length, test_items) failed"):
+                return max(
+                    _LEAST_SECONDS, float(learner.cost(tokens, self.length, self.test_items))
+                )
         return _SECONDS_OF_AN_UNKNOWN_LEARNER + self.drawing(types)

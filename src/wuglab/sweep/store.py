@@ -18,6 +18,14 @@ from wuglab.files import write_atomically
 
 FORMAT = 1
 OUTPUTS = ("results.csv", "report.html")
+_UNREADABLE = (
+    FileNotFoundError,
+    NotADirectoryError,
+    EOFError,
+    ValueError,
+    gzip.BadGzipFile,
+    zlib.error,
+)
 _SYNC_AFTER_SECONDS = 1.0
 """A quicker trial is cheaper to run again after a power cut than to force onto the disk."""
 
@@ -62,6 +70,8 @@ class Store:
 
     def check_usable(self) -> None:
         """Refuse a later version's store, and a folder in which we would overwrite others' work."""
+        if self.folder.is_file():
+            raise InputError(f"{self.folder} is a file, but the results need a folder.")
         self._read(self._manifest)
         for name in () if self.root.is_dir() else OUTPUTS:
             if (self.folder / name).exists():
@@ -142,7 +152,7 @@ class Store:
         """A stored file's contents, or None if it is absent or damaged."""
         try:
             content = json.loads(unpack(path.read_bytes()))
-        except (FileNotFoundError, EOFError, ValueError, gzip.BadGzipFile, zlib.error):
+        except _UNREADABLE:
             return None
         if not isinstance(content, dict) or not isinstance(content.get("format"), int):
             return None

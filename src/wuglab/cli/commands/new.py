@@ -24,7 +24,7 @@ def command(
         print_json({"file": str(path)})
     else:
         print(path)
-        note(f"Edit it, then: wuglab run {path} --out {path.stem}")
+        note(f"Edit it, then: wuglab run {path} --out {path.stem}-results")
 
 
 def _list(as_json: bool) -> None:

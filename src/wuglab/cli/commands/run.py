@@ -1,5 +1,7 @@
 """`wuglab run`."""
 
+import sys
+from contextlib import redirect_stdout
 from datetime import timedelta
 from pathlib import Path
 from typing import Annotated, Any
@@ -49,7 +51,7 @@ def command(
         _submit(file, out, device, cluster | ({} if jobs is None else {"cpus": jobs}), as_json)
     else:
         try:
-            with progress_bar(file.name) as show:
+            with redirect_stdout(sys.stderr), progress_bar(file.name) as show:
                 sweep = wuglab.run(file, out, jobs=jobs, device=device, progress=show)
         except (KeyboardInterrupt, OSError):
             note("Stopped. Finished trials are kept, and the same command goes on from them.")
@@ -60,7 +62,8 @@ def command(
 
 
 def _estimate(file: Path, out: Path | None, jobs: int | None, device: str, as_json: bool) -> None:
-    estimate = wuglab.estimate(file, out, jobs=jobs, device=device)
+    with redirect_stdout(sys.stderr):
+        estimate = wuglab.estimate(file, out, jobs=jobs, device=device)
     if as_json:
         print_json(estimate._asdict())
         return
@@ -73,7 +76,8 @@ def _estimate(file: Path, out: Path | None, jobs: int | None, device: str, as_js
 
 
 def _submit(file: Path, out: Path, device: str, cluster: dict[str, Any], as_json: bool) -> None:
-    submission = wuglab.submit(file, out, device=device, **cluster)
+    with redirect_stdout(sys.stderr):
+        submission = wuglab.submit(file, out, device=device, **cluster)
     if as_json:
         print_json(submission._asdict())
     elif submission.jobs:

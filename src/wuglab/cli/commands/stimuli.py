@@ -34,6 +34,8 @@ def command(
     else:
         summary = lists.summary()
         print_table(list(summary), summary.itertuples(index=False))
+    for warning in lists.notes:
+        note(f"Warning: {warning}")
     flagged = lists.audit[lists.audit["warning"] != ""].drop_duplicates(["test", "check"])
     for condition, warning in zip(flagged["condition"], flagged["warning"], strict=True):
         note(f"Warning, first in {condition}: {warning}")
