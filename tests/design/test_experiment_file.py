@@ -38,6 +38,7 @@ MISTAKES = [
     (changed("train", frequencies=[2, 1]), "has 2 numbers", "16 types"),
     (changed("train", most_frequent="rule"), "train.most_frequent has no effect", "zipf"),
     (changed("train", class_column="kind"), "train.class_column has no effect", "word_list"),
+    (experiment(people=[{"where": {"types": [8, 9]}}]), "people.where.types", "one value"),
     (changed("train", segments="ipa"), "train.segments has no effect", "stems and forms"),
     (experiment(learners={"x": {"class": "mine.py"}}), "learners.x: class", '"mine.py:Model"'),
     (changed("test", slots={"A": "novle"}), "test.slots.A is 'novle'", "Did you mean 'novel'"),

@@ -152,6 +152,12 @@ def test_a_setting_and_a_pool_of_one_name_keep_their_own_columns(tmp_path):
     assert (set(results["known_size"]), set(results["learner_known_size"])) == ({30, 40}, {7})
 
 
+def test_a_setting_that_is_a_list_is_text_in_the_results(tmp_path):
+    code = f"{FLAT}class Mine(Flat):\n    def __init__(self, layers: list[int]): pass"
+    results = run_here(written(tmp_path, code, layers=[[8, 8], [16]]), tmp_path / "o").results
+    assert set(results["layers"]) == {"[8, 8]", "[16]"}
+
+
 SESSION = f"""
 import wuglab, wuglab.api.report
 wuglab.api.report.write_report = lambda folder, contents: folder

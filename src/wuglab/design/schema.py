@@ -37,6 +37,12 @@ def _symbol(word: str) -> str:
     return word.strip()
 
 
+def _one_value(value: Any) -> Any:
+    if isinstance(value, list | dict):
+        raise ValueError(f"{value!r} should be one value. Write a [[people]] table for each.")
+    return value
+
+
 Value = TypeVar("Value")
 Axis = Annotated[list[Value], Field(min_length=1), BeforeValidator(_values)]
 Sizes = Axis[Annotated[int, Field(ge=1, le=MAX_POOL)]]
@@ -153,7 +159,7 @@ class PeopleSection(Section):
     group: str
     source: str = ""
     note: str = ""
-    where: dict[str, Any] = Field(default_factory=dict)
+    where: dict[str, Annotated[Any, AfterValidator(_one_value)]] = Field(default_factory=dict)
     accuracy: float | None = Field(default=None, ge=0, le=1)
     learned: bool | None = None
 

@@ -1,5 +1,6 @@
 """What a sweep's folder must remember so that it can be reported without its experiment file."""
 
+import json
 from collections.abc import Collection, Sequence
 from typing import Any
 
@@ -35,7 +36,7 @@ def make_manifest(experiment: Experiment, trials: Sequence[Trial]) -> dict[str, 
             "learner": trial.variant.name,
             **experiment.columns(trial.data, trial.repetitions),
             "exception_rate": trial.data.exceptions / trial.data.types,
-            **{column: trial.variant.settings.get(key) for key, column in settings.items()},
+            **{column: _cell(trial.variant.settings.get(key)) for key, column in settings.items()},
             "initialisation": trial.initialisation,
         }
         return [trial.id, *(values[column] for column in columns)]
@@ -64,6 +65,12 @@ def make_manifest(experiment: Experiment, trials: Sequence[Trial]) -> dict[str, 
         "columns": columns,
         "trials": rows,
     }
+
+
+def _cell(value: Any) -> Any:
+    """A setting that is not a plain value, such as a list of layer sizes, is shown as text."""
+    plain = isinstance(value, bool | int | float | str | None)
+    return value if plain else json.dumps(value, ensure_ascii=False, default=str)
 
 
 def _settings(trials: Sequence[Trial]) -> dict[str, dict[str, Any]]:
