@@ -1,7 +1,7 @@
 """The posterior of many items, by several Markov chains that each find their own start."""
 
 import math
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -12,6 +12,11 @@ from wuglab.learners.crp.model import Array, Problem, compiled, kernel
 from wuglab.learners.crp.split_merge import fan_or_gather, split_or_merge
 from wuglab.learners.crp.state import State, assign, block_state, labels_of, total_score
 
+AGREEMENT = 1.0
+"""Chains agree if the best partitions that they found are this close in log probability."""
+_RESTARTS = 8
+"""Further starts for each chain where they disagree, on up to `_RESTARTED_ITEMS` items."""
+_RESTARTED_ITEMS = 2000
 _CLIMBS = 12
 """The most rounds of greedy steps, which bounds the time on items that have no clear rules."""
 _STUCK = 25.0
@@ -20,6 +25,14 @@ _KEPT_LABELS = 1_000_000
 _ANNEALED_ITEMS = 1000
 _HEATS = ((1.0, 0.66, 0.33), (1.5, 1.25, 1.0, 0.75, 0.5, 0.25))
 """Two schedules for α, as powers of the number of items."""
+
+
+class Peak(NamedTuple):
+    """The best partition that a chain found, and the partitions that it drew."""
+
+    score: float
+    labels: Array
+    draws: Array | None = None
 
 
 class Chains:
@@ -36,29 +49,27 @@ class Chains:
         start: Array | None,
     ) -> None:
         chain = Chain(problem.model, block_state(problem, items, rng), rng)
-        peaks, samples = [], []
-        for number in range(chains + (start is not None)):
-            if start is not None and number == chains:
-                chain.assign(start)
-            elif number % 4 < 2:
+
+        def climbed(number: int) -> Peak:
+            if number % 4 < 2:
                 chain.start(log_alpha, chain.agglomerated(log_alpha))
             else:
                 chain.start(log_alpha, _annealed(problem, items, _HEATS[number % 2], rng))
-            peak = chain.climb(log_alpha), labels_of(chain.state)
-            if sweeps:
-                drawn, scores = chain.sample(log_alpha, sweeps)
-                samples.append(drawn[len(drawn) // 5 :])
-                if scores.max() > peak[0] + 1e-6:
-                    chain.assign(drawn[scores.argmax()])
-                    peak = chain.climb(log_alpha), labels_of(chain.state)
-            peaks.append(peak)
-        self.score, self.labels = max(peaks, key=lambda peak: peak[0])
-        self.spread = self.score - min(score for score, _ in peaks)
-        kept = [
-            drawn
-            for drawn, (score, _) in zip(samples, peaks, strict=False)
-            if score >= self.score - _STUCK
-        ]
+            return chain.peak(log_alpha)
+
+        peaks = [chain.wander(climbed(number), log_alpha, sweeps) for number in range(chains)]
+        if start is not None:
+            chain.assign(start)
+            peaks.append(chain.wander(chain.peak(log_alpha), log_alpha, sweeps))
+        scores = [peak.score for peak in peaks]
+        if sweeps and len(items) <= _RESTARTED_ITEMS and max(scores) - min(scores) > AGREEMENT:
+            # Disagreement shows many local peaks. Climbing is cheap, so try more starts.
+            for number in range(_RESTARTS * chains):
+                if (peak := climbed(number)).score > max(p.score for p in peaks) + AGREEMENT:
+                    peaks.append(chain.wander(peak, log_alpha, sweeps))
+        self.score, self.labels, _ = max(peaks, key=lambda peak: peak.score)
+        self.spread = self.score - min(scores)
+        kept = [p.draws for p in peaks if p.draws is not None and p.score >= self.score - _STUCK]
         self._samples = np.concatenate(kept) if kept else self.labels[None]
         self.draws = len(self._samples)
         self.counts = np.bincount(self._samples.max(axis=1) + 1) / self.draws
@@ -137,6 +148,20 @@ class Chain:
             if score < previous + 1e-6:
                 break
         return score
+
+    def peak(self, log_alpha: float) -> Peak:
+        """Climb from the present partition."""
+        return Peak(self.climb(log_alpha), labels_of(self.state))
+
+    def wander(self, peak: Peak, log_alpha: float, sweeps: int) -> Peak:
+        """Sample from the peak just reached, and climb again if that finds a better partition."""
+        if not sweeps:
+            return peak
+        drawn, scores = self.sample(log_alpha, sweeps)
+        if scores.max() > peak.score + 1e-6:
+            self.assign(drawn[scores.argmax()])
+            peak = self.peak(log_alpha)
+        return peak._replace(draws=drawn[len(drawn) // 5 :])
 
     def sample(self, log_alpha: float, sweeps: int) -> tuple[Array, Array]:
         """The labels and the score after each sweep, or at even steps if that is too many."""

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from wuglab.learners.crp.chains import Chains
+from wuglab.learners.crp.chains import AGREEMENT, Chains
 from wuglab.learners.crp.exact import Enumeration
 from wuglab.learners.crp.guides import renumber
 from wuglab.learners.crp.model import Array, Problem
@@ -14,8 +14,6 @@ from wuglab.learners.crp.state import block_state
 
 EXACT_LIMIT = 16
 """The most items that are enumerated. All blocks together get the time of two such."""
-AGREEMENT = 1.0
-"""Chains agree if the best partitions that they found are this close in log probability."""
 
 
 class Clusters(NamedTuple):
