@@ -15,7 +15,7 @@ RESULTS = {
     ("kind", "name"),
     [
         *(("productivity", name) for name in ("rules.csv", "trace.csv", "report.html")),
-        *(("quantal", name) for name in ("quantal.csv", "figures/step_or_slope.pdf")),
+        *(("quantal", name) for name in ("tables/quantal.csv", "figures/step_or_slope.pdf")),
     ],
 )
 def test_a_file_of_something_else_is_never_replaced(tmp_path, kind, name):
@@ -27,7 +27,7 @@ def test_a_file_of_something_else_is_never_replaced(tmp_path, kind, name):
 
 
 @pytest.mark.parametrize(
-    ("kind", "stale"), [("productivity", "trace.csv"), ("quantal", "types_or_tokens.csv")]
+    ("kind", "stale"), [("productivity", "trace.csv"), ("quantal", "tables/types_or_tokens.csv")]
 )
 def test_an_earlier_report_is_replaced_whole(tmp_path, kind, stale):
     (tmp_path / "notes.txt").write_text("mine")

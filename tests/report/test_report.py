@@ -92,7 +92,7 @@ def test_users_text_stays_text(report):
     drawn = html.unescape((report.parent / "figures/learners.svg").read_text())
     assert AWKWARD in drawn
     assert "_adults" in drawn
-    assert f"'{AWKWARD}" in (report.parent / "quantal.csv").read_text()
+    assert f"'{AWKWARD}" in (report.parent / "tables/quantal.csv").read_text()
 
 
 def test_the_page_holds_its_figures_and_links_only_to_files_beside_it(report):
@@ -224,7 +224,7 @@ def test_a_large_sweep_gets_a_small_page_that_says_what_it_leaves_out(tmp_path):
     path = write_report(tmp_path, SweepContents("Large", results))
     assert path.stat().st_size < 1_500_000
     assert "It shows 12 of 100 maps" in text_of(path)
-    assert len(pd.read_csv(tmp_path / "quantal.csv")) == 1000
+    assert len(pd.read_csv(tmp_path / "tables/quantal.csv")) == 1000
 
 
 def test_panels_are_shared_among_learners():

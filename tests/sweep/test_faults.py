@@ -151,8 +151,21 @@ def test_a_later_versions_store_is_refused_by_name(cli, tmp_path):
     assert [path.name for path in (tmp_path / "o").rglob("*.*")] == ["sweep.json"]
 
 
-def test_someone_elses_results_are_not_overwritten(tmp_path):
-    (tmp_path / "results.csv").write_text("mine")
-    with pytest.raises(wuglab.InputError, match="but no sweep"):
-        wuglab.run(experiment(), tmp_path)
-    assert (tmp_path / "results.csv").read_text() == "mine"
+@pytest.mark.parametrize(
+    ("write", "name"),
+    [
+        (wuglab.run, "results.csv"),
+        (wuglab.run, "tables/people.csv"),
+        (wuglab.stimuli, "conditions.csv"),
+        (wuglab.stimuli, "audit.csv"),
+    ],
+)
+def test_someone_elses_files_are_not_overwritten(tmp_path, write, name):
+    (tmp_path / "tables").mkdir()
+    (tmp_path / name).write_text("mine")
+    with pytest.raises(wuglab.InputError, match=f"{name} of something else"):
+        write(experiment(), tmp_path)
+    assert (tmp_path / name).read_text() == "mine"
+    (tmp_path / name).unlink()
+    write(experiment(), tmp_path)
+    write(changed("test", pairs=4), tmp_path)

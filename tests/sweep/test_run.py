@@ -191,6 +191,7 @@ def test_mistakes_on_the_command_line_start_no_work(cli, tmp_path):
     assert "at least 1" in cli.refuses("run", "e.toml", "--out", "o", "--jobs", 0)
     assert "cuda:N" in cli.refuses("run", "e.toml", "--out", "o", "--device", "tpu")
     assert "only with --slurm" in cli.refuses("run", "e.toml", "--out", "o", "--gpus", 1)
+    assert "no GPU" in cli.refuses("run", "e.toml", "--out", "o", "--slurm", "--device", "cuda")
     assert "holds no sweep" in cli.refuses("status", "o")
     assert "need a folder" in cli.refuses("run", "e.toml", "--out", "e.toml")
     assert not (tmp_path / "o").exists()

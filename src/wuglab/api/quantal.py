@@ -14,7 +14,7 @@ from wuglab.files import write_csv
 from wuglab.readers.tables import Source
 from wuglab.report import page
 from wuglab.report.findings import count, series_findings
-from wuglab.report.folder import check_own, remove, report_files
+from wuglab.report.folder import analyses, check_own, remove, report_files
 from wuglab.report.shapes import shape_sections, step_summary, tokens_summary
 
 if TYPE_CHECKING:
@@ -22,7 +22,9 @@ if TYPE_CHECKING:
 
 _MAX_PRINTED = 40
 _TITLE, _PAGE = "Step or slope?", "quantal.html"
-_FILES = report_files(["quantal", "types_or_tokens"], ["step_or_slope", "types_or_tokens"])
+_FILES = report_files(
+    analyses(["quantal", "types_or_tokens"]), ["step_or_slope", "types_or_tokens"]
+)
 
 
 class Quantal:
@@ -51,7 +53,8 @@ class Quantal:
         sections = [page.Section("Findings", [found]), *shape_sections(self._shapes)]
         remove(folder, _FILES[1:])
         path = page.write_page(folder, _TITLE, "", sections, _PAGE)
-        for name, table in self._shapes.tables().items():
+        tables = self._shapes.tables()
+        for name, table in zip(analyses(tables), tables.values(), strict=True):
             if len(table):
                 write_csv(folder / f"{name}.csv", table)
         return path

@@ -9,22 +9,22 @@ from matplotlib.figure import Figure
 from wuglab.analysis.sweep import SweepAnalysis, analyse_sweep
 from wuglab.files import write_csv
 from wuglab.report.contents import SweepContents
-from wuglab.report.folder import SWEEP_FIGURES, SWEEP_TABLES, remove, report_files
+from wuglab.report.folder import SWEEP_FIGURES, SWEEP_TABLES, analyses, remove, report_files
 from wuglab.report.page import pictures, write_page
 from wuglab.report.sweep import people_table, sweep_sections
 
 
 def write_report(folder: Path, contents: SweepContents) -> Path:
-    """Write `report.html`, the analyses as CSV, and the figures as SVG and PDF under `figures`.
+    """Write `report.html`, the analyses under `tables`, and SVG and PDF files under `figures`.
 
     A table or figure of an earlier report that these results no longer give is removed.
     """
     contents, analysis = _analyse(contents)
     sections = sweep_sections(contents, analysis)
     found = _tables(contents, analysis)
-    stale = report_files(SWEEP_TABLES - found.keys(), SWEEP_FIGURES - pictures(sections).keys())
-    remove(folder, stale)
-    for name, table in found.items():
+    stale = analyses(SWEEP_TABLES - found.keys()), SWEEP_FIGURES - pictures(sections).keys()
+    remove(folder, report_files(*stale))
+    for name, table in zip(analyses(found), found.values(), strict=True):
         write_csv(folder / f"{name}.csv", table)
     return write_page(folder, contents.title, contents.description, sections)
 

@@ -1,27 +1,26 @@
 """Running an experiment: here, on an executor or on Slurm; or only estimating its time."""
 
-import re
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from concurrent.futures import Executor
 from contextlib import closing, contextmanager
 from functools import partial
 from pathlib import Path
 from typing import Any, NamedTuple
 
+from wuglab.api.progress import Progress, quiet
 from wuglab.api.sweeps import Sweep, publish
 from wuglab.design.experiment import Experiment, ExperimentSource, load_experiment
 from wuglab.design.model import Design
 from wuglab.errors import InputError
+from wuglab.learners.protocols import check_device
+from wuglab.report.folder import SWEEP_FIGURES, SWEEP_TABLES, analyses, check_free, report_files
 from wuglab.sweep import slurm
 from wuglab.sweep.calibrate import calibrated, duration
 from wuglab.sweep.executor import run_on_executor
 from wuglab.sweep.local import Machine, run_locally
 from wuglab.sweep.manifest import make_manifest
 from wuglab.sweep.plan import Trial, plan_trials
-from wuglab.sweep.store import Store
-
-Progress = Callable[[float, str], None]
-"""Is given the share of the work that is done, and a remark."""
+from wuglab.sweep.store import OUTPUTS, Store
 
 
 class Estimate(NamedTuple):
@@ -64,7 +63,7 @@ def run(
     `cuda:N`. An `executor` takes the place of this machine's workers. A trial that fails does not
     raise: see the result's `counts` and `trials`.
     """
-    plan, store, show = _plan(experiment, device), Store(out), progress or _quiet
+    plan, store, show = _plan(experiment, device), Store(out), progress or quiet
     design = plan.experiment.design
     machine = Machine.for_sweep(plan.trials, jobs, "cpu" if executor else device)
     with _begun(plan, store, show) as (todo, _):
@@ -77,9 +76,8 @@ def run(
         with closing(engine):
             for ended in engine:
                 cost, count = cost + sum(trial.cost for trial in ended), count + len(ended)
-                show(
-                    1 if count == len(todo) else cost / total, f"{count:,} of {len(todo):,} trials"
-                )
+                share = 1 if count == len(todo) else cost / total
+                show(share, f"{count:,} of {len(todo):,} trials")
         return publish(store, ran=len(todo))
 
 
@@ -96,7 +94,7 @@ def submit(
         raise InputError(f"device is {device}, but the jobs ask for no GPU. Set gpus too.")
     slurm.check_present()
     design = plan.experiment.design
-    with _begun(plan, store, _quiet) as (todo, active):
+    with _begun(plan, store, quiet) as (todo, active):
         room = site.max_jobs - active
         if not todo and not active:
             publish(store)
@@ -122,8 +120,7 @@ def estimate(
 
 
 def _plan(source: ExperimentSource, device: str) -> _Plan:
-    if not re.fullmatch(r"auto|cpu|cuda(:\d+)?", device):
-        raise InputError(f"device is {device!r}, but should be auto, cpu, cuda or cuda:N.")
+    check_device(device)
     experiment = load_experiment(source)
     trials = plan_trials(experiment)
     return _Plan(experiment, trials, make_manifest(experiment, trials))
@@ -132,7 +129,9 @@ def _plan(source: ExperimentSource, device: str) -> _Plan:
 @contextmanager
 def _begun(plan: _Plan, store: Store, show: Progress) -> Iterator[tuple[list[Trial], int]]:
     """Hold the folder. Yields the trials to run, and the number of its jobs in Slurm's queue."""
-    store.check_usable()
+    if not store.root.is_dir():
+        check_free(store.folder, [*OUTPUTS, *report_files(analyses(SWEEP_TABLES), SWEEP_FIGURES)])
+    store.check_format()
     with store.locked("run", partial(show, 0, "waiting for another run in this folder")):
         active = slurm.active_jobs(store)
         claimed = {trial for _, trials in active.values() for trial in trials}
@@ -153,7 +152,3 @@ def _cluster_job(design: Design, store: Store, cpus: int, device: str, trials: l
     for _ in run_locally(design, _unfinished(trials, store), store, machine):
         pass
     publish(store)
-
-
-def _quiet(share: float, remark: str) -> None:
-    """The progress display of a caller who asked for none."""

@@ -14,6 +14,8 @@ from wuglab.design.seeds import stream
 from wuglab.design.stimuli import make_stimuli
 from wuglab.errors import InputError
 from wuglab.files import write_csv
+from wuglab.readers.text import read_text
+from wuglab.report.folder import check_free
 from wuglab.report.page import Table, fragment
 
 MAX_CONDITIONS = 1_000
@@ -35,13 +37,17 @@ class StimulusLists:
 
     def write(self, folder: str | Path) -> None:
         """Two PsychoPy conditions files for each condition, `conditions.csv` and `audit.csv`."""
-        index = self.conditions.copy()
+        folder, index, files = Path(folder), self.conditions.copy(), {}
         for kind, table in (("familiarisation", self.familiarisation), ("test", self.test)):
             index[f"{kind}_file"] = f"{kind}_" + index["condition"] + ".csv"
             for condition, rows in table.groupby("condition", sort=False):
-                write_csv(Path(folder, f"{kind}_{condition}.csv"), rows.drop(columns="condition"))
-        write_csv(Path(folder, "conditions.csv"), index)
-        write_csv(Path(folder, "audit.csv"), self.audit)
+                files[f"{kind}_{condition}.csv"] = rows.drop(columns="condition")
+        files |= {"conditions.csv": index, "audit.csv": self.audit}
+        earlier = folder / "audit.csv"
+        if not (earlier.is_file() and read_text(earlier).startswith(",".join(self.audit))):
+            check_free(folder, files)
+        for name, table in files.items():
+            write_csv(folder / name, table)
 
     def summary(self) -> pd.DataFrame:
         """Each check's range over the conditions, and in how many of them it warns."""

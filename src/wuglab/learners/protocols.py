@@ -3,9 +3,11 @@
 A learner is a `Scorer` or an `Inflector`. The other protocols are extras that it may have.
 """
 
+import re
 from collections.abc import Mapping, Sequence
 from typing import Any, Protocol, Self, runtime_checkable
 
+from wuglab.errors import InputError
 from wuglab.records import Guess, Item, Lexicon, Training, Word
 
 
@@ -88,3 +90,9 @@ class Stacks(Protocol):
 
         Returns the `device`, `precision` and `threads` that were used.
         """
+
+
+def check_device(wanted: str) -> None:
+    """Refuse a name that stands for no device on any machine."""
+    if not re.fullmatch(r"auto|cpu|cuda(:\d+)?", wanted):
+        raise InputError(f"The device is {wanted!r}, but should be auto, cpu, cuda or cuda:N.")

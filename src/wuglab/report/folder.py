@@ -17,6 +17,11 @@ def report_files(tables: Iterable[str], figures: Iterable[str] = ()) -> list[str
     return [*(f"{name}.csv" for name in tables), *pictures]
 
 
+def analyses(names: Iterable[str]) -> list[str]:
+    """Analyses lie under `tables`, away from the files that users keep beside their results."""
+    return [f"tables/{name}" for name in names]
+
+
 def check_free(folder: Path, files: Iterable[str]) -> None:
     """Refuse a folder that holds any of these files."""
     if folder.exists() and not folder.is_dir():

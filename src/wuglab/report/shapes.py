@@ -73,7 +73,7 @@ def shape_sections(shapes: Shapes) -> list[Section]:
         step_blocks = [
             Text(_STEP_METHOD),
             *present(regression_panels(shapes.series, steps)),
-            Table(summary.loc[order], limit=MAX_ROWS, file="quantal.csv"),
+            Table(summary.loc[order], limit=MAX_ROWS, file="tables/quantal.csv"),
             Table(
                 reasons.loc[order],
                 "The reason for each verdict",
@@ -86,7 +86,7 @@ def shape_sections(shapes: Shapes) -> list[Section]:
         token_blocks = [
             Text(_TOKENS_METHOD),
             *present(tokens_panels(shapes.tokens)),
-            Table(tokens_summary(shapes), limit=MAX_ROWS, file="types_or_tokens.csv"),
+            Table(tokens_summary(shapes), limit=MAX_ROWS, file="tables/types_or_tokens.csv"),
         ]
     return [Section("Step or slope?", step_blocks), Section("Types or tokens?", token_blocks)]
 

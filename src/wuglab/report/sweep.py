@@ -85,7 +85,7 @@ def _warnings(contents: SweepContents, analysis: SweepAnalysis | None) -> list[B
         caption = "What length alone would score, by preferring the member with fewer pieces"
         lengths = analysis.lengths.rename(columns=_LENGTH_HEADINGS)
         shares = list(_LENGTH_HEADINGS.values())
-        blocks.append(Table(lengths, caption, limit=10, file="length.csv", shares=shares))
+        blocks.append(Table(lengths, caption, limit=10, file="tables/length.csv", shares=shares))
     return blocks
 
 
@@ -107,7 +107,7 @@ def _learners(comparison: Comparison, people: pd.DataFrame) -> list[Block]:
     table = Table(
         beside(conditions[names], wide),
         caption,
-        file="conditions.csv",
+        file="tables/conditions.csv",
         shares=wide.columns.tolist(),
     )
     return [side_by_side(comparison, people), table]
@@ -145,7 +145,7 @@ def _people(people: pd.DataFrame, analysis: SweepAnalysis) -> list[Block]:
         blocks.append(side_by_side(luce, people, "luce", "Luce choice"))
     shares = [name for name in table.columns if name not in people]
     shown = table.drop(columns="source", errors="ignore")
-    blocks.append(Table(shown, limit=60, file="people.csv", shares=shares))
+    blocks.append(Table(shown, limit=60, file="tables/people.csv", shares=shares))
     if "source" in table:
         blocks.append(Text(f"From: {' · '.join(table['source'].dropna().unique()[:20])}."))
     return blocks
@@ -157,7 +157,7 @@ def _missing(missing: pd.DataFrame) -> list[Block]:
     missing = missing.replace("", None).dropna(axis=1, how="all")
     causes = missing.filter(["learner", "state", "cause"]).value_counts(dropna=False)
     return [
-        Table(causes.reset_index(name="trials"), limit=10, file="missing.csv"),
+        Table(causes.reset_index(name="trials"), limit=10, file="tables/missing.csv"),
         Table(missing.drop(columns="cause", errors="ignore"), "Trial by trial", folded=True),
     ]
 

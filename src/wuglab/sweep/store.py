@@ -68,16 +68,9 @@ class Store:
             )
         return manifest
 
-    def check_usable(self) -> None:
-        """Refuse a later version's store, and a folder in which we would overwrite others' work."""
-        if self.folder.is_file():
-            raise InputError(f"{self.folder} is a file, but the results need a folder.")
+    def check_format(self) -> None:
+        """Refuse a later version's store before anything is written to it."""
         self._read(self._manifest)
-        for name in () if self.root.is_dir() else OUTPUTS:
-            if (self.folder / name).exists():
-                raise InputError(
-                    f"{self.folder} holds a {name} but no sweep. Move it, or use another folder."
-                )
 
     def begin(self, manifest: Mapping[str, Any]) -> None:
         """Record a plan, and withdraw the table and report of a different one."""

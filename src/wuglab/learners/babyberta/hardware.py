@@ -2,7 +2,6 @@
 
 import ctypes
 import platform
-import re
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
@@ -14,6 +13,7 @@ from torch import Tensor
 
 from wuglab.errors import InputError
 from wuglab.learners.babyberta.recipe import Precision
+from wuglab.learners.protocols import check_device
 
 DTYPES = {"fp32": torch.float32, "bf16": torch.bfloat16}
 
@@ -69,8 +69,7 @@ def _onednn_linear(x: Tensor, weight: Tensor, bias: Tensor | None) -> Tensor:
 
 def find_devices(wanted: str) -> list[str]:
     """The devices present that `auto`, `cpu`, `cuda` or `cuda:N` stands for."""
-    if not re.fullmatch(r"auto|cpu|cuda(:\d+)?", wanted):
-        raise InputError(f"The device is {wanted!r}, but should be auto, cpu, cuda or cuda:N.")
+    check_device(wanted)
     if wanted == "cpu":
         return ["cpu"]
     gpus = [f"cuda:{number}" for number in range(torch.cuda.device_count())]
