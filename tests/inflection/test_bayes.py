@@ -76,7 +76,17 @@ def test_a_form_that_nothing_proposes_is_still_rated(english):
         lambda s: s + "-" + s,
         lambda s: "ha " + s + "do",
     ],
-    ids="prefix circumfix infix template harmony doubling echo reduplication periphrasis".split(),
+    ids=[
+        "prefix",
+        "circumfix",
+        "infix",
+        "template",
+        "harmony",
+        "doubling",
+        "echo",
+        "reduplication",
+        "periphrasis",
+    ],
 )
 def test_kinds_of_morphology(inflection):
     assert held_out([(stem, inflection(stem)) for stem in stems(130)]).accuracy >= 0.9

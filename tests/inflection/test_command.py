@@ -114,3 +114,12 @@ def test_pearson_agrees_with_scipy(pairs):
         test = pearsonr(x, y)
         expected = [len(x), test.statistic, *test.confidence_interval(), test.pvalue]
         assert list(ours.values()) == pytest.approx(expected, abs=1e-6)
+
+
+def test_saving_replaces_an_earlier_report_but_no_file_of_the_users(tmp_path):
+    result = wuglab.inflect([("ta", "tas")])
+    assert result.save(tmp_path / "again") == result.save(tmp_path / "again")
+    (tmp_path / "rules.csv").write_text("mine")
+    with pytest.raises(wuglab.InputError, match="would be lost"):
+        result.save(tmp_path)
+    assert (tmp_path / "rules.csv").read_text() == "mine"

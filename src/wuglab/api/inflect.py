@@ -98,9 +98,13 @@ class Inflection:
     def save(self, folder: str | PathLike[str]) -> Path:
         """Write the tables as CSV, and `report.html`, whose path is returned."""
         from wuglab.files import write_csv
-        from wuglab.report.ratings import write_report
+        from wuglab.report.folder import check_own, remove, report_files
+        from wuglab.report.ratings import TITLE, write_report
 
         names = ["rules", "predictions", "forms", "correlations"]
+        files = report_files(names, ["ratings"])
+        check_own(Path(folder), TITLE, files)
+        remove(Path(folder), files[len(names) :])
         tables = {name: getattr(self, name) for name in names}
         for name, table in tables.items():
             write_csv(Path(folder) / f"{name}.csv", table)

@@ -11,6 +11,7 @@ from wuglab.report.page import Bullets, Picture, Section, Table, write_page
 from wuglab.report.style import COLOURS, grid, label_axes, styled, wrap
 
 PANELS = 6
+TITLE = "Inflection"
 
 
 @styled()
@@ -50,4 +51,4 @@ def write_report(
         Section("Ranked forms", table("forms")),
         Section("Notes", [Bullets(notes[:100], "warnings")] if notes else []),
     ]
-    return write_page(folder, "Inflection", lead, sections)
+    return write_page(folder, TITLE, lead, sections)

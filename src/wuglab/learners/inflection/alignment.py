@@ -20,6 +20,8 @@ Floats = NDArray[np.float64]
 COPY, DELETE, INSERT = range(3)
 
 _ROUNDS = 4
+_FIRST_INSERT_ODDS = (0.3, 0.03)
+"""Two starts: one that keeps affixes whole, and one that keeps every consonant of a root."""
 _NEAR_END = 4
 _SMOOTHING = 3.0
 _RESUME = 0.5
@@ -51,19 +53,22 @@ def align(pairs: Sequence[tuple[Symbols, Symbols]]) -> list[list[Span]]:
     _, context = np.unique(place * size + stems, return_inverse=True)
     _, bigram = np.unique(np.roll(forms, 1) * size + forms, return_inverse=True)
 
-    step_odds = np.tile(_FIRST_GUESS, (len(stems), 1, 1))
-    insert_odds = np.full(len(forms), 0.3)
-    for _ in range(_ROUNDS):
-        with np.errstate(divide="ignore"):
-            costs = -np.log(step_odds), -np.log(insert_odds)
-        costs[0][to_end > 0, 1:, COPY] += _RESUME
-        steps, source = _best_paths(stems, stem_starts, forms, form_starts, *costs)
-        step_odds = _smooth(steps, context, _smooth(steps, place, _FIRST_GUESS))
-        inserted = source < 0
-        alone = (_totals(inserted, forms) + 1) / (inserted.sum() + size)
-        after = _totals(inserted, np.roll(forms, 1))
-        insert_odds = (_totals(inserted, bigram) + _SMOOTHING * alone) / (after + _SMOOTHING)
+    def train(first_insert_odds: float) -> tuple[float, Ints]:
+        step_odds = np.tile(_FIRST_GUESS, (len(stems), 1, 1))
+        insert_odds = np.full(len(forms), first_insert_odds)
+        for _ in range(_ROUNDS):
+            with np.errstate(divide="ignore"):
+                costs = -np.log(step_odds), -np.log(insert_odds)
+            costs[0][to_end > 0, 1:, COPY] += _RESUME
+            steps, source, total = _best_paths(stems, stem_starts, forms, form_starts, *costs)
+            step_odds = _smooth(steps, context, _smooth(steps, place, _FIRST_GUESS))
+            inserted = source < 0
+            alone = (_totals(inserted, forms) + 1) / (inserted.sum() + size)
+            after = _totals(inserted, np.roll(forms, 1))
+            insert_odds = (_totals(inserted, bigram) + _SMOOTHING * alone) / (after + _SMOOTHING)
+        return total, source
 
+    _, source = min(map(train, _FIRST_INSERT_ODDS), key=lambda result: result[0])
     sources, starts = source.tolist(), form_starts.tolist()
     return [
         _spans(stem, form, sources[start : start + len(form)])
@@ -116,13 +121,13 @@ def _best_paths(
     form_starts: Ints,
     step_cost: Floats,
     insert_cost: Floats,
-) -> tuple[Floats, Ints]:
-    """Counts of (previous step, step) at each place in a stem, and each form segment's source.
+) -> tuple[Floats, Ints, float]:
+    """Counts of (previous step, step) at each place, each form segment's source, and the cost.
 
     A source is a position in the stem, or -1 for an insertion. Every path ends by copying the 0.
     """
     steps = np.zeros((len(stems), 3, 3))
-    source = np.full(len(forms), -1)
+    source, total = np.full(len(forms), -1), 0.0
     for word in range(len(stem_starts) - 1):
         x, y = stem_starts[word], form_starts[word]
         rows, columns = stem_starts[word + 1] - x, form_starts[word + 1] - y
@@ -142,6 +147,7 @@ def _best_paths(
                             best[down, right, step] = cost
                             back[down, right, step] = last
         i, j, step = rows, columns, COPY
+        total += best[i, j, step]
         while i + j > 0:
             last = back[i, j, step]
             i, j = i - (step != INSERT), j - (step != DELETE)
@@ -149,4 +155,4 @@ def _best_paths(
             if step == COPY:
                 source[y + j] = i
             step = last
-    return steps, source
+    return steps, source, total

@@ -54,7 +54,7 @@ class Change(NamedTuple):
         return new_start + core + new_end
 
     def outline(self, form: Symbols) -> Symbols:
-        """A form that this change made, with one `REPEAT` sign for two or more repeated segments."""
+        """A form that this change made, with one `REPEAT` sign for several repeated segments."""
         if abs(self.repeat) < 2:
             return form
         start = (

@@ -72,11 +72,11 @@ feature_pairs last rest
 """
 
 _FIRST_RATES = {"": 0.3, "tag": 2.0, "features": 1.0}
-_LEARNING_RATE, _DROPOUT, _ADAPTATION = 0.02, 0.2, 0.1
-_TRIALS, _TRIAL_WORDS = 2, 1500
+_LEARNING_RATE, _ADAPTATION = 0.01, 0.2
+_TRIALS, _TRIAL_WORDS = 8, 1000
 _EPOCHS, _VISITS = 16, 20_000
 """A long list is read fewer times: as many as make these visits to words, but at least three."""
-_BEAM, _FLOOR, _SCALE = 8, 0.003, 0.8
+_BEAM, _FLOOR = 8, 0.002
 _IMPOSSIBLE = -60.0
 
 
@@ -107,14 +107,14 @@ class Composer:
         packed = self._pack(words, paths)
         templates, rates = _templates(several_tags=len(tags) > 1)
         # Trials on words that the weights have yet to see show which templates this language needs.
-        for _ in range(_TRIALS):
+        for _ in range(min(_TRIALS, max(2, _TRIALS * _TRIAL_WORDS // len(words)))):
             order = rng.permutation(len(words))[:_TRIAL_WORDS]
             trial = self._blank(templates, rates, len(packed.targets) * len(order) // len(words))
-            steps.train(trial, packed, order, _LEARNING_RATE, 0.0, _ADAPTATION)
+            steps.train(trial, packed, order, _LEARNING_RATE, _ADAPTATION)
         epochs = min(_EPOCHS, max(3, _VISITS // len(words)))
         order = np.concatenate([rng.permutation(len(words)) for _ in range(epochs)])
         self._grammar = self._blank(templates, rates, len(packed.targets))
-        steps.train(self._grammar, packed, order, _LEARNING_RATE, _DROPOUT, 0.0)
+        steps.train(self._grammar, packed, order, _LEARNING_RATE, 0.0)
 
     def propose(self, words: Sequence[Word]) -> list[list[Symbols]]:
         """A few likely forms for each word, the likeliest first."""
@@ -138,7 +138,7 @@ class Composer:
         packed = self._pack(words, targets)
         is_vowel, classes = self._describe_segments()
         grammar = self._grammar._replace(is_vowel=is_vowel, classes=classes)
-        chances, forms = steps.search(grammar, packed, _SCALE, _BEAM, _FLOOR, np.array(limits))
+        chances, forms = steps.search(grammar, packed, _BEAM, _FLOOR, np.array(limits))
         return chances, forms
 
     def _blank(self, templates: Array, rates: Array, n_steps: int) -> Grammar:
@@ -194,7 +194,7 @@ def _templates(several_tags: bool) -> tuple[Array, Array]:
     for names in map(str.split, lines):
         bag = next((steps.BAGS.index(name) for name in names if name in steps.BAGS), -1)
         rows.append([bag, *(steps.FACTS.index(name) for name in names if name not in steps.BAGS)])
-    return _padded(rows, -1), np.array([*lines.values()])
+    return _padded(rows, -1), np.repeat([*lines.values()], steps.N_PHASES * steps.N_KINDS)
 
 
 def _padded(rows: Sequence[list[int]], filler: int) -> Array:

@@ -19,12 +19,12 @@ from wuglab.records import Guess, Lexicon, Symbols, Word
 
 # Each expert's exponent when a form is chosen, and when one is rated. One set serves all languages.
 WEIGHTS = {
-    "composer": (1.05, 0.25),
+    "composer": (1.0, 0.4),
     "coverage": (0.12, 0.0),
     "unheard": (-2.0, 0.0),
-    "precedence": (0.55, 0.06),
+    "precedence": (0.5, 0.05),
     "productivity": (1.5, 0.0),
-    "head": (7.0, 0.0),
+    "head": (6.0, 0.0),
 }
 _CHOOSING, _RATING = np.array([*WEIGHTS.values()]).T
 
@@ -112,10 +112,12 @@ class Contest:
         for word, forms in zip(words, proposals, strict=True):
             rules = [rule for rule in forms.values() if rule]
             floor, by_head = self._precedence.novelty(word.tag) ** 2 / 4, self._by_head(word)
+            # Where there are other tags, the composer has evidence that this tag's rules lack.
+            share = len(self._index.groups("tag").get(word.tag, ())) / len(self._index.words)
             for form, rule in forms.items():
                 precedence = self._precedence.over(rule, rules) if rule else 0.0
                 support = len(rule.members) if rule and precedence > 0.5 else 0
-                productivity = math.log(min(max(support, _FEW), _MANY) / _FEW)
+                productivity = share * math.log(min(max(support, _FEW), _MANY) / _FEW)
                 rows.append((math.log(floor + precedence), productivity, form in by_head))
                 outlines.append(
                     Word(word.stem, rule.change.outline(form) if rule else form, word.tag)
@@ -124,7 +126,7 @@ class Contest:
         return np.column_stack([composed, self._coverage.judge(outlines), rows])
 
     def _readings(self, word: Word) -> dict[Word, float]:
-        """The word or, if it lacks the tag that training words have, its likeliest tagged selves."""
+        """The word or, if it has no tag where training words do, its likeliest tagged selves."""
         tags = self._index.groups("tag")
         if word.tag or "" in tags:
             return {word: 1.0}
@@ -141,11 +143,14 @@ class Contest:
 
     def _by_head(self, word: Word) -> list[Symbols]:
         """Forms that follow the longest listed word in which the stem ends, as in *with-stood*."""
-        vowel = next((n for n, s in enumerate(word.stem) if s in self._index.vowels), 0)
-        for start in range(vowel + 1, len(word.stem) - _SHORTEST_HEAD + 1):
-            if forms := self._listed.get((word.stem[start:], word.tag)):
-                return [word.stem[:start] + form for form in forms]
+        for start in self._head_starts(word.stem):
+            if (head := (word.stem[start:], word.tag)) in self._listed:
+                return [word.stem[:start] + form for form in self._heads.get(head, ())]
         return []
+
+    def _head_starts(self, stem: Symbols) -> range:
+        vowel = next((n for n, s in enumerate(stem) if s in self._index.vowels), 0)
+        return range(vowel + 1, len(stem) - _SHORTEST_HEAD + 1)
 
     def _name(self, word: Word, form: Symbols, rule: Rule | None) -> str:
         if rule:
@@ -158,6 +163,17 @@ class Contest:
     @cached_property
     def _precedence(self) -> Precedence:
         return Precedence(self._rules, self._index)
+
+    @cached_property
+    def _heads(self) -> dict[tuple[Symbols, str], list[Symbols]]:
+        """Listed words, less those that a longer one ends in without following them."""
+        heads = dict(self._listed)
+        for (stem, tag), forms in self._listed.items():
+            for start in self._head_starts(stem):
+                followed = heads.get((stem[start:], tag), ())
+                if followed and not any(stem[:start] + form in forms for form in followed):
+                    del heads[stem[start:], tag]
+        return heads
 
     @cached_property
     def _outlines(self) -> list[Word]:

@@ -55,7 +55,7 @@ class Frank2008(Settings):
         self._lexicon, self._rules = lexicon, sorted(rules, key=lambda rule: -len(rule.members))
 
     def inflect(self, words: Sequence[Word]) -> list[list[Guess]]:
-        """The narrowest schema wins, as it makes the stem likeliest; in a tie, the larger cluster."""
+        """The narrowest schema wins, as it makes the stem likeliest; in a tie, the larger rule."""
         found: list[dict[Symbols, Rule]] = [{} for _ in words]
         rules = sorted(self._rules, key=lambda rule: rule.scope)
         for number, rule, form in applications(rules, Index(words, set())):

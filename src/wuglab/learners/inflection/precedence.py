@@ -7,7 +7,7 @@ from wuglab.learners.inflection.changes import Change
 from wuglab.learners.inflection.rules import Rule
 from wuglab.learners.inflection.schemas import Index, needs
 
-_PRIOR_WORDS = 4
+_PRIOR_WORDS = 6
 
 
 def reliability(rule: Rule) -> float:

@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Any
 from wuglab.errors import InputError
 from wuglab.learners.inflection.changes import Change
 from wuglab.learners.inflection.schemas import Condition, Index, Schema, Slot, needs, schema_text
+from wuglab.readers.segments import pair_text
 from wuglab.records import Lexicon, Symbols, Word
 
 if TYPE_CHECKING:
@@ -67,11 +68,10 @@ def applications(rules: Sequence[Rule], index: Index) -> Iterator[tuple[int, Rul
 
 def describe(rules: Sequence[Rule], lexicon: Lexicon) -> dict[str, Any]:
     """The rules as in Table 3 of the paper, with the training words that each one covers."""
-    join = lexicon.separator.join
     table = []
     for rule in rules:
         shown = (lexicon.words[number] for number in rule.members[:_EXAMPLES])
-        examples = [f"{join(word.stem)} → {join(word.form or ())}" for word in shown]
+        examples = [pair_text(word.stem, word.form, lexicon.separator) for word in shown]
         table.append(
             {
                 "rule": rule.text,

@@ -45,7 +45,12 @@ FEATURES, FEATURE_PAIRS, OUT_CLASSES, VOWEL_CLASSES, OUT_VOWELS = range(len(BAGS
 VOWEL, CONSONANT, SAME_AS_LAST, SAME_AS_NEXT, SAME_VOWEL, FROM_STEM = range(6)
 N_SHARED = 6
 
-WEIGHT = np.dtype([("label", np.int32), ("next", np.int32), ("value", np.float32)])
+N_PHASES = N_KINDS = 3
+
+WEIGHT = np.dtype(
+    [("label", np.int32), ("next", np.int32), ("rate", np.int32), ("value", np.float32)]
+)
+"""A cue's weight for a label, the cue's next weight, and its place in `Grammar.rates`."""
 _MAX_CUES = 1024
 _NOTABLE = 0.1
 _SURE, _RESTED = 0.99, 3
@@ -58,7 +63,8 @@ class Grammar(NamedTuple):
     templates: Array
     """(templates, any width): a bag's number or -1, then facts, then -1s."""
     rates: Array
-    """What each template's weights are multiplied by, which sets the width of their prior."""
+    """What weights are multiplied by, which sets the width of their prior. Flat: one for each
+    template, phase (`_phase`) and kind of label (a consonant, a vowel, any other)."""
     is_vowel: Array
     classes: Array
     """(symbols, any width): the natural classes of each symbol, then 0s."""
@@ -177,19 +183,25 @@ def _take(grammar: Grammar, stem: Array, facts: Array, step: int) -> None:
     _look(grammar, stem, facts)
 
 
+@inlined
+def _phase(facts: Array) -> int:
+    """0 inside the stem, 1 where an affix may start, and 2 once an insertion is under way."""
+    return 2 if facts[NEW_LENGTH] else int(facts[AT] == 0 or facts[IN1] <= SPACE)
+
+
 @kernel
 def _cues(grammar: Grammar, facts: Array, tag: Array, cues: Array) -> int:
-    """Fill in the cues that hold, each a hash over a byte for its template. Returns how many."""
-    count = 0
+    """Fill in the cues that hold, each a hash over its template and phase. Returns how many."""
+    count, phase = 0, _phase(facts)
     for number in range(len(grammar.templates)):
         template = grammar.templates[number]
-        cue = _mix(number, 0)
+        cue = group = number * N_PHASES + phase
         for fact in template[1:]:
             if fact >= 0:
                 cue = _mix(cue, facts[fact])
         bag = template[0]
         if bag < 0:
-            cues[count] = cue << 8 | number + 1
+            cues[count] = cue << 10 | group + 1
             count += 1
             continue
         members = tag[1:]
@@ -201,7 +213,7 @@ def _cues(grammar: Grammar, facts: Array, tag: Array, cues: Array) -> int:
             for other in members[:n] if bag == FEATURE_PAIRS else members[n : n + 1]:
                 if member and other and count < _MAX_CUES - len(grammar.templates):
                     cues[count] = (
-                        _mix(_mix(cue, min(member, other)), max(member, other)) << 8 | number + 1
+                        _mix(_mix(cue, min(member, other)), max(member, other)) << 10 | group + 1
                     )
                     count += 1
     return count
@@ -209,24 +221,22 @@ def _cues(grammar: Grammar, facts: Array, tag: Array, cues: Array) -> int:
 
 @inlined
 def _slot(slots: Array, cue: int) -> int:
-    slot = (cue >> 8) & (len(slots) - 1)
+    slot = (cue >> 10) & (len(slots) - 1)
     while slots[slot, 0] != cue and slots[slot, 0] != 0:
         slot = (slot + 1) & (len(slots) - 1)
     return slot
 
 
 @kernel
-def _odds(
-    grammar: Grammar, stem: Array, facts: Array, cues: Array, scale: float, odds: Array
-) -> None:
+def _odds(grammar: Grammar, stem: Array, facts: Array, cues: Array, odds: Array) -> None:
     """Fill in the probability of each step."""
     for label in range(len(odds)):
         odds[label] = 0.0
     for cue in cues:
-        entry, rate = grammar.slots[_slot(grammar.slots, cue), 1], grammar.rates[(cue & 255) - 1]
+        entry = grammar.slots[_slot(grammar.slots, cue), 1]
         while entry:
             weight = grammar.weights[entry]
-            odds[weight.label] += rate * weight.value
+            odds[weight.label] += grammar.rates[weight.rate] * weight.value
             entry = weight.next
     steps = len(odds) - N_SHARED
     for label, symbol in _ties(stem, facts):
@@ -240,7 +250,7 @@ def _odds(
     for step in range(steps):
         top = max(top, odds[step])
     for step in range(steps):
-        odds[step] = np.exp(np.float32(scale * (odds[step] - top)))
+        odds[step] = np.exp(np.float32(odds[step] - top))
         total += odds[step]
     for step in range(steps):
         odds[step] /= total
@@ -264,15 +274,14 @@ def _update(
     slots, weights, used = grammar.slots, grammar.weights, grammar.used
     for cue in cues:
         slot = _slot(slots, cue)
-        entry, present, harm = slots[slot, 1], 0, 0.0
+        entry, present = slots[slot, 1], 0
         while entry:
             weight = weights[entry]
-            harm += weight.value * errors[weight.label]
+            merit[weight.rate] -= weight.value * errors[weight.label]
             weight.value -= pace * errors[weight.label]
             for n in range(len(notable)):
                 present |= (notable[n] == weight.label) << n
             entry = weight.next
-        merit[(cue & 255) - 1] -= harm
         for n in range(len(notable)):
             has_room = used[1] + 1 < len(weights) and (slots[slot, 0] or used[0] < 0.8 * len(slots))
             if has_room and not present >> n & 1:
@@ -280,15 +289,16 @@ def _update(
                 used[1] += 1
                 weight = weights[used[1]]
                 weight.label, weight.next = notable[n], slots[slot, 1]
+                is_symbol = DELETE < notable[n] <= grammar.symbols
+                kind = int(_is_vowel(grammar, notable[n] - 1)) if is_symbol else 2
+                weight.rate = ((cue & 1023) - 1) * N_KINDS + kind
                 weight.value = -pace * errors[notable[n]]
                 slots[slot, 0], slots[slot, 1] = cue, used[1]
 
 
 @_entry
-def train(
-    grammar: Grammar, words: Words, order: Array, rate: float, dropout: float, adapt: float
-) -> None:
-    """Stochastic gradient ascent on the likelihood of the words' steps, with cues dropped.
+def train(grammar: Grammar, words: Words, order: Array, rate: float, adapt: float) -> None:
+    """Stochastic gradient ascent on the likelihood of the words' steps.
 
     If `adapt` is not 0, each template's rate also follows how well it predicts the next word.
     """
@@ -305,21 +315,19 @@ def train(
             if resting[place]:
                 resting[place] -= 1
             else:
-                kept = 0
-                for n in range(_cues(grammar, facts, words.tags[word], cues)):
-                    cues[kept] = cues[n]
-                    kept += _mix(cues[n], visit) & 1023 >= 1024 * dropout
-                _odds(grammar, stem, facts, cues[:kept], 1.0, errors)
+                held = cues[: _cues(grammar, facts, words.tags[word], cues)]
+                _odds(grammar, stem, facts, held, errors)
                 if errors[step] > _SURE:
                     resting[place] = _RESTED
                 else:
                     count = _blame(grammar, stem, facts, step, errors, notable)
-                    _update(grammar, cues[:kept], errors, pace, notable[:count], merit)
+                    _update(grammar, held, errors, pace, notable[:count], merit)
             _take(grammar, stem, facts, step)
-        for template in range(len(merit) if adapt else 0):
-            spread[template] += merit[template] ** 2
-            grammar.rates[template] *= np.exp(adapt * merit[template] / np.sqrt(spread[template]))
-            merit[template] = 0.0
+        for n in range(len(merit) if adapt else 0):
+            if merit[n]:
+                spread[n] += merit[n] ** 2
+                grammar.rates[n] *= np.exp(adapt * merit[n] / np.sqrt(spread[n]))
+                merit[n] = 0.0
 
 
 @kernel
@@ -345,12 +353,12 @@ def _blame(
 
 @_entry
 def search(
-    grammar: Grammar, words: Words, scale: float, width: int, floor: float, limits: Array
+    grammar: Grammar, words: Words, width: int, floor: float, limits: Array
 ) -> tuple[Array, Array]:
     """Beam search for each word's likeliest forms or, given a target, for its ways to that form.
 
-    Returns (words, width) probabilities and (words, width, any length) symbols, closed by 0s. A path
-    is dropped when it is `floor` times as likely as the best, or longer than the word's limit.
+    Returns (words, width) probabilities and (words, width, any length) symbols, closed by 0s.
+    A path is dropped when it is `floor` times as likely as the best, or over the word's limit.
     """
     symbols, room = grammar.symbols, limits.max() + 1
     found = np.zeros((len(words.tags), width))
@@ -372,7 +380,7 @@ def search(
                 facts = paths[now, path]
                 length = facts[N_FACTS]
                 count = _cues(grammar, facts, words.tags[word], cues)
-                _odds(grammar, stem, facts, cues[:count], scale, odds)
+                _odds(grammar, stem, facts, cues[:count], odds)
                 for step in range(symbols + 1):
                     symbol = facts[IN1] if step == COPY else step - 1
                     if step != DELETE and len(target) and symbol != target[length]:
