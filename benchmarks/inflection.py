@@ -12,6 +12,7 @@ import subprocess
 import sys
 import tempfile
 import time
+from functools import partial
 from importlib.resources import files
 from pathlib import Path
 from statistics import mean
@@ -20,6 +21,7 @@ import pandas as pd
 
 import wuglab
 
+SEEDS = range(1, 5)
 MINIMAL_GENERALIZATION = {"hayes2181": (93.13, 94.83), "celex4253": (96.03, 97.51)}
 ALWAYS_REGULAR = {"hayes2181": (93.69, 95.00), "celex4253": (96.23, 97.60)}
 MINIMAL_GENERALIZATION_SECONDS = 37
@@ -74,6 +76,9 @@ def english(data):
                 | {"as spelling": percent(train, test), "MGL": MINIMAL_GENERALIZATION[name][n]}
                 | {"always regular": ALWAYS_REGULAR[name][n]}
             )
+            if lines == 200:
+                others = [percent(train, test, seed=seed, **sounds) for seed in SEEDS]
+                rows[-1] |= {"seeds low": min(others), "seeds high": max(others)}
     show(rows)
 
 
@@ -81,7 +86,8 @@ def wugs(data):
     """Albright & Hayes's 41 core verbs, each with its regular and its first irregular past."""
     table = pd.read_csv(data / "english" / "wugs58.tsv", sep="\t")
     core = table[table["group"] != "Peripheral"].drop_duplicates(["orth", "type"])
-    result = wuglab.inflect(
+    run = partial(
+        wuglab.inflect,
         data / "english" / "celex4253.tsv",
         core[["stem", "past", "type", "rating_adj"]],
         features=data / "english" / "features_ah2003.tsv",
@@ -90,7 +96,9 @@ def wugs(data):
     )
     groups = {"all": core} | dict(iter(core.groupby("type")))
     theirs = {name: rows["ah_rule_model"].corr(rows["rating_adj"]) for name, rows in groups.items()}
-    ours = result.correlations.drop(columns="p")
+    ours = run().correlations.drop(columns="p")
+    seeds = pd.concat([run(seed=seed).correlations["r"] for seed in SEEDS], axis=1)
+    ours = ours.assign(seeds_low=seeds.min(axis=1), seeds_high=seeds.max(axis=1))
     print(ours.assign(albright_hayes=ours["class"].map(theirs)).round(3).to_string(index=False))
 
 

@@ -195,7 +195,7 @@ def _predict(model: Any, tested: WordList, separator: str, forms: int) -> list[R
     for word, guesses in zip(tested.words, answers, strict=True):
         ranked = [_shown(guess, separator) for guess in guesses]
         records.append(_record(word, ranked, separator) | {"forms": ranked[:forms]})
-    if hasattr(model, "rate"):
+    if callable(getattr(model, "rate", None)):
         given = [number for number, word in enumerate(tested.words) if word.form]
         for number, score in zip(given, model.rate([tested.words[n] for n in given]), strict=True):
             records[number]["score"] = score

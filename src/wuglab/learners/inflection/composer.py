@@ -16,8 +16,8 @@ from wuglab.learners.inflection.sounds import tag_features
 from wuglab.learners.inflection.steps import Grammar, Words
 from wuglab.records import Symbols, Word
 
-# Each line is a conjunction of facts. These count alone, with the whole tag, and with each of its
-# features, so that what is learned of one tag carries over to tags that share a feature.
+# Each line is a conjunction of `steps.FACTS`. These count alone, with the whole tag, and with
+# each of its features, so that what is learned of one tag carries over to tags that share one.
 BY_TAG = """
 last to_go done
 last rest
@@ -74,6 +74,7 @@ feature_pairs last rest
 _FIRST_RATES = {"": 0.3, "tag": 2.0, "features": 1.0}
 _LEARNING_RATE, _ADAPTATION = 0.01, 0.2
 _TRIALS, _TRIAL_WORDS = 8, 1000
+"""A longer list has fewer trials, but at least two, each on a sample of this size."""
 _EPOCHS, _VISITS = 16, 20_000
 """A long list is read fewer times: as many as make these visits to words, but at least three."""
 _BEAM, _FLOOR = 8, 0.002

@@ -99,7 +99,7 @@ class Contest:
             proposals[number].setdefault(form, rule)
         for word, forms, new in zip(words, proposals, self._composer.propose(words), strict=True):
             listed = self._listed.get((word.stem, word.tag), ())
-            for form in (*new, *self._by_head(word), *listed, word.form):
+            for form in (*new, *self._by_head(word), *listed, word.form or ()):
                 if form and REPEAT not in "".join(form):
                     forms.setdefault(form, None)
             if not forms:

@@ -53,7 +53,10 @@ class Coverage:
         self._precision = 1 / (errors.sum(axis=0) / len(words) + _LEAST_VARIANCE)
 
     def judge(self, words: Sequence[Word]) -> NDArray[np.float64]:
-        """For each word, its form's log density less the bare stem's, and its unheard-of grams."""
+        """For each word, its form's log density less the bare stem's, and its unheard-of grams.
+
+        The density's square term is halved, which offsets the composer's taste for short forms.
+        """
         by_tag = defaultdict(list)
         for number, word in enumerate(words):
             by_tag[word.tag].append(number)

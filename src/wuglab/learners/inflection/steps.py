@@ -6,7 +6,7 @@ s, which is numbered s + 1. Copying the closing 0 ends the form.
 The loops share one file because numba's disk cache notices edits only in a function's own file.
 """
 
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 from numba import njit
@@ -17,8 +17,14 @@ COPY, DELETE = 0, 1
 SPACE = 1
 """The symbol for a space, at which distances to the end of a word start again."""
 
-# What a step can depend on. The first group changes with each step, the second follows from the
-# place in the stem, and the third is fixed for the word. Strings are held as hashes.
+# What a step can depend on. Facts up to `dropped` change with each step, those up to `rest_pattern`
+# follow from the place in the stem, and the others are fixed. Strings are held as hashes.
+#   out1…, frame1…    the last symbols written, and the same with all vowels taken as one
+#   old, new, edits   what this edit has deleted and inserted so far, and the edits before it
+#   echo, dropped     how much of the stem's beginning has just been inserted, and was deleted
+#   in1…, kind1…      the next symbols to read, and whether each is a vowel, consonant or edge
+#   rest…             what is left of this word: as it is, as Cs and Vs, and with its own vowels
+#   to_go, done       the distances to the end of this word and from the start of the stem
 FACTS = (
     *("at", "last", "out1", "out2", "out3", "out4", "frame1", "frame2", "frame3"),
     *("out_vowel", "out_vowel2", "out_vowel3"),
@@ -86,9 +92,6 @@ class Words(NamedTuple):
     """(words, any width): the whole tag, then its features, then 0s."""
     targets: Array
     target_starts: Array
-
-
-_entry: Any = njit(cache=True, error_model="numpy")
 
 
 @inlined
@@ -296,7 +299,7 @@ def _update(
                 slots[slot, 0], slots[slot, 1] = cue, used[1]
 
 
-@_entry
+@njit(cache=True, error_model="numpy")  # type: ignore[untyped-decorator]
 def train(grammar: Grammar, words: Words, order: Array, rate: float, adapt: float) -> None:
     """Stochastic gradient ascent on the likelihood of the words' steps.
 
@@ -351,7 +354,7 @@ def _blame(
     return count
 
 
-@_entry
+@njit(cache=True, error_model="numpy")  # type: ignore[untyped-decorator]
 def search(
     grammar: Grammar, words: Words, width: int, floor: float, limits: Array
 ) -> tuple[Array, Array]:
