@@ -133,3 +133,15 @@ def test_a_first_row_like_no_other_is_quoted_in_a_note(tmp_path, text, doubted):
     (tmp_path / "n.csv").write_text(text)
     notes = read_wordlists(tmp_path / "n.csv").notes
     assert ["line 1 was taken for a word" in note for note in notes] == [True] * doubted
+
+
+@pytest.mark.parametrize(
+    "rows",
+    [
+        [("ta", "tas", "PL"), ("po", "pon", "PST")],
+        [("go", "went", "past"), ("walk", "walked", "past")],
+        [("Mutter", "Mütter", "plural"), ("Tag", "Tage", "plural")],
+    ],
+)
+def test_a_tag_that_looks_like_a_heading_makes_no_header(rows):
+    assert read_wordlists(rows).train.words == [word(*row) for row in rows]

@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Any
 
 from wuglab.analysis.ratings import correlate
 from wuglab.errors import InputError
-from wuglab.learners.protocols import Describes
+from wuglab.learners.protocols import Describes, Rates
 from wuglab.learners.registry import build
 from wuglab.readers.tables import Source
 from wuglab.readers.wordlists import WordList, read_wordlists
@@ -195,7 +195,7 @@ def _predict(model: Any, tested: WordList, separator: str, forms: int) -> list[R
     for word, guesses in zip(tested.words, answers, strict=True):
         ranked = [_shown(guess, separator) for guess in guesses]
         records.append(_record(word, ranked, separator) | {"forms": ranked[:forms]})
-    if callable(getattr(model, "rate", None)):
+    if isinstance(model, Rates) and callable(model.rate):
         given = [number for number, word in enumerate(tested.words) if word.form]
         for number, score in zip(given, model.rate([tested.words[n] for n in given]), strict=True):
             records[number]["score"] = score

@@ -34,6 +34,14 @@ class Inflector(Protocol):
 
 
 @runtime_checkable
+class Rates(Protocol):
+    """An inflector that can judge a form which it did not propose."""
+
+    def rate(self, words: Sequence[Word]) -> Sequence[float]:
+        """How acceptable each word's own form is, from 0 to 1."""
+
+
+@runtime_checkable
 class Describes(Protocol):
     """Says what it learned."""
 

@@ -71,18 +71,24 @@ def find_header(rows: list[Row], columns: Sequence[Column]) -> tuple[int, int]:
     best = (0, 0)
     for at, (_, cells) in enumerate(rows[:MAX_TITLE_ROWS]):
         matches = _match(cells, columns)
-        enough = len(matches) > 1 or (at == first and _names_one(cells, matches, columns))
+        enough = len(matches) > 1 or (at == first and _names_one(rows[at:], matches, columns))
         if enough and len(matches) > best[0]:
             best = (len(matches), at)
     return best if best[1] <= first or best[0] >= sum(c.required for c in columns) else (0, 0)
 
 
-def _names_one(cells: list[str], matches: dict[str, list[int]], columns: Sequence[Column]) -> bool:
-    """Whether a row with one known heading is a header, unlike `stem stemmed` or `word V;PST`."""
+def _names_one(rows: list[Row], matches: dict[str, list[int]], columns: Sequence[Column]) -> bool:
+    """Whether a first row with one known heading is a header.
+
+    `stem stemmed` and `word V;PST` are not, nor is a row with a tag such as `past` or `PL`.
+    """
     column = next((c for c in columns if c.name in matches and c.required), None)
     if column is None:
         return False
-    at = matches[column.name][0]
+    (_, cells), at = rows[0], matches[column.name][0]
+    recurs = any(below[at : at + 1] == [cells[at]] for _, below in rows[1:SAMPLE_ROWS])
+    if recurs or (at > 1 and cells[0] and cells[0] in cells[1]):
+        return False
     start = cells[at][:4].casefold()
     return _key(cells[at]) not in column.everyday and not any(
         ";" in cell
