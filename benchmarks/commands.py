@@ -21,8 +21,11 @@ EXPERIMENT = """
 words = {{ words = {{ invented = 300 }} }}
 train = {{ slots = {{ A = "words", B = "words" }}, rule = "A B A", exception = "A B B" }}
 test = {{ slots = {{ A = "words", B = "words" }}, rule = "A B A", foil = "A A B", pairs = 100 }}
-sweep = {{ types = {types}, exception_rate = {{ from = 0, to = 0.45, by = 0.05 }}, seeds = {seeds} }}
 learners = {{ tolerance = {{}}, ngram = {{}} }}
+[sweep]
+types = {types}
+exception_rate = {{ from = 0, to = 0.45, by = 0.05 }}
+seeds = {seeds}
 """
 rng = random.Random(1)
 

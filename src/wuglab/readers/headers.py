@@ -4,6 +4,7 @@ import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 from fnmatch import fnmatchcase
+from itertools import zip_longest
 
 from wuglab.errors import InputError, choices
 from wuglab.readers import numbers
@@ -70,7 +71,9 @@ def find_header(rows: list[Row], columns: Sequence[Column]) -> tuple[int, int]:
     first = first_full_row(rows)
     best = (0, 0)
     for at, (_, cells) in enumerate(rows[:MAX_TITLE_ROWS]):
-        matches = _match(cells, columns)
+        # A cell that the first row has in the same place is a value, such as the tag `plural`.
+        above = zip_longest(cells, rows[first][1] if at > first else (), fillvalue="")
+        matches = _match(["" if cell == top else cell for cell, top in above], columns)
         enough = len(matches) > 1 or (at == first and _names_one(rows[at:], matches, columns))
         if enough and len(matches) > best[0]:
             best = (len(matches), at)
@@ -87,7 +90,7 @@ def _names_one(rows: list[Row], matches: dict[str, list[int]], columns: Sequence
         return False
     (_, cells), at = rows[0], matches[column.name][0]
     recurs = any(below[at : at + 1] == [cells[at]] for _, below in rows[1:SAMPLE_ROWS])
-    if recurs or (at > 1 and cells[0] and cells[0] in cells[1]):
+    if at > 1 and (recurs or (cells[0] and cells[0] in cells[1])):
         return False
     start = cells[at][:4].casefold()
     return _key(cells[at]) not in column.everyday and not any(
