@@ -180,6 +180,12 @@ def test_ties_mixed_devices_and_a_preference_for_the_foil_are_warned_of():
     assert "down to 0.10 at 100 types" in foil
 
 
+def test_pairs_won_by_tiny_margins_are_warned_of():
+    results = tiny(seeds=2).query("learner == 'network'").assign(accuracy=0.8, luce=[0.501, 0.7])
+    (warning,) = confounds(results, compare(results))
+    assert warning.startswith("network: in 1 of 2 results, pairs are decided by tiny margins")
+
+
 def with_setting(results, name, values):
     results = results.copy()
     results.insert(7, name, values)

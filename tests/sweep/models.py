@@ -74,3 +74,11 @@ class Stacking(Indifferent):
 
     def describe(self):
         return self.description
+
+
+class Doubtful(Indifferent):
+    def fit(self, training):
+        self.types = len(training.items)
+
+    def describe(self):
+        return {"warnings": [f"Only {self.types} types."]}

@@ -195,3 +195,8 @@ def test_mistakes_on_the_command_line_start_no_work(cli, tmp_path):
     assert "holds no sweep" in cli.refuses("status", "o")
     assert "need a folder" in cli.refuses("run", "e.toml", "--out", "e.toml")
     assert not (tmp_path / "o").exists()
+
+
+def test_warnings_that_differ_in_a_number_are_given_once(tmp_path):
+    sweep = wuglab.run(experiment(sweep={"types": [8, 9]}, learners=model("Doubtful")), tmp_path)
+    assert sweep.warnings[-1] == "mine, in 2 trial(s), for example: Only 8 types."

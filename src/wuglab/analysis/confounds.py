@@ -8,6 +8,7 @@ from wuglab.analysis.series import number_groups
 _MANY_TIES = 0.1
 _FAR_BELOW_CHANCE = 0.15
 _LENGTH_HELPS = 0.1
+_CLEAR_LEAD, _FAINT_LUCE = 0.1, 0.02
 
 
 def length_table(results: pd.DataFrame, comparison: Comparison) -> pd.DataFrame:
@@ -33,7 +34,8 @@ def confounds(results: pd.DataFrame, comparison: Comparison) -> list[str]:
     """Warnings in plain words, learner by learner."""
     warnings = []
     for learner, rows in results.groupby("learner", sort=False):
-        found = [_length(rows), _ties(rows), _mixed(rows), _below_chance(str(learner), comparison)]
+        found = [check(rows) for check in (_length, _ties, _faint, _mixed)]
+        found.append(_below_chance(str(learner), comparison))
         warnings += [f"{learner}: {warning}" for warning in found if warning]
     if comparison.means["seeds"].max() == 1 and len(comparison.conditions) > 1:
         warnings.append(
@@ -67,6 +69,19 @@ def _ties(rows: pd.DataFrame) -> str:
     return (
         f"in {affected:,} of {len(rows):,} results, some but not all pairs are ties "
         f"({_MANY_TIES:.0%} or more). A tie counts as half right."
+    )
+
+
+def _faint(rows: pd.DataFrame) -> str:
+    """A share of pairs won counts the smallest preference as fully as the largest."""
+    if "luce" not in rows:
+        return ""
+    faint = abs(rows["luce"].astype(float) - 0.5) < _FAINT_LUCE
+    if not (affected := int((faint & (abs(rows["accuracy"] - 0.5) >= _CLEAR_LEAD)).sum())):
+        return ""
+    return (
+        f"in {affected:,} of {len(rows):,} results, pairs are decided by tiny margins: accuracy "
+        f"is far from chance, but the Luce choice is within {_FAINT_LUCE} of it. Read `luce` there."
     )
 
 

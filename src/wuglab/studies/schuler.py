@@ -51,6 +51,8 @@ def like_children(learner: str) -> Claim[pd.DataFrame]:
         worded(children),
         f"In both conditions its share is within {MARGIN * 100:.0f} points of the children's.",
         test,
+        # Its answer where no rule is productive is our design, chosen not to regularise here.
+        calibrated=learner == "tolerance",
     )
 
 

@@ -1,5 +1,6 @@
 """Reading a store: the state of each trial, and the table of results."""
 
+import re
 from collections import defaultdict
 from collections.abc import Mapping
 from dataclasses import dataclass
@@ -39,7 +40,7 @@ def read_results(store: Store, running: bool = False) -> Results:
     failures = store.failures()
     rows, states, rules = [], [], {}
     versions: defaultdict[str, dict[str, None]] = defaultdict(dict)
-    warned: defaultdict[tuple[str, str], int] = defaultdict(int)
+    warned: defaultdict[tuple[str, str], list[str]] = defaultdict(list)
     for trial, *values in manifest["trials"]:
         condition = dict(zip(manifest["columns"], values, strict=True))
         result = store.result(trial)
@@ -53,7 +54,8 @@ def read_results(store: Store, running: bool = False) -> Results:
             versions[program][version] = None
         description = result["description"]
         for warning in description.get("warnings", ()):
-            warned[condition["learner"], warning] += 1
+            # Warnings that differ only in their numbers are one warning.
+            warned[condition["learner"], re.sub(r"[\d.,]+", "", warning)].append(warning)
         if "rules" in description and condition["seed"] == condition["initialisation"] == 1:
             rules[trial] = description["rules"][:_REPORTED_RULES]
     trials = pd.DataFrame(manifest["trials"], columns=["trial", *manifest["columns"]])
@@ -64,8 +66,13 @@ def read_results(store: Store, running: bool = False) -> Results:
         trials,
         {program: list(seen) for program, seen in versions.items()},
         rules,
-        [f"{learner}, in {n:,} trial(s): {warning}" for (learner, warning), n in warned.items()],
+        [_warning(learner, alike) for (learner, _), alike in warned.items()],
     )
+
+
+def _warning(learner: str, alike: list[str]) -> str:
+    example = ", for example" if len(set(alike)) > 1 else ""
+    return f"{learner}, in {len(alike):,} trial(s){example}: {alike[0]}"
 
 
 def _rows(condition: Mapping[str, Any], result: Mapping[str, Any]) -> list[dict[str, Any]]:
