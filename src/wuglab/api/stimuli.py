@@ -44,7 +44,7 @@ class StimulusLists:
                 files[f"{kind}_{condition}.csv"] = rows.drop(columns="condition")
         files |= {"conditions.csv": index, "audit.csv": self.audit}
         earlier = folder / "audit.csv"
-        if not (earlier.is_file() and read_text(earlier).startswith(",".join(self.audit))):
+        if not (earlier.is_file() and read_text(earlier).startswith(",".join(self.audit.columns))):
             check_free(folder, files)
         for name, table in files.items():
             write_csv(folder / name, table)
