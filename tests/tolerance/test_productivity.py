@@ -84,7 +84,8 @@ def test_a_trace_in_the_lists_own_order_is_noted():
 
 
 def test_a_rule_is_found_whose_followers_were_each_aligned_another_way():
-    rules = wuglab.productivity([("baa", "ba"), ("bba", "ab"), ("ab", "b")]).rules
+    # The last pair aligns as +ba, but the first one's ab+ makes its form too.
+    rules = wuglab.productivity([("b", "abb"), ("aa", "ab"), ("a", "aba")]).rules
     assert rules[["types", "exceptions", "productive"]].to_numpy().tolist() == [[3, 1, True]]
 
 
