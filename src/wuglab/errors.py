@@ -1,4 +1,4 @@
-"""The error that wuglab raises for a user's mistake, and help in wording it."""
+"""The error that wuglab raises for a user's mistake, and help in wording messages."""
 
 from collections.abc import Iterable
 from difflib import get_close_matches
@@ -15,3 +15,8 @@ def choices(name: str, allowed: Iterable[str]) -> str:
     nearest = get_close_matches(name.lower(), by_lower_case, n=1)
     suggestion = f"Did you mean {by_lower_case[nearest[0]]!r}? " if nearest else ""
     return f"{suggestion}Allowed: {', '.join(allowed) or 'none'}."
+
+
+def count(number: int, noun: str) -> str:
+    """A number with its noun, such as `1 trial` or `1,200 trials`."""
+    return f"{number:,} {noun}{'' if number == 1 or noun.endswith('s') else 's'}"

@@ -41,9 +41,13 @@ class Training:
     """Text that a tokenizer learns from besides the items; the vocabulary by default."""
     seed: int = 0
 
+    def counts(self) -> Sequence[int]:
+        """Tokens of each type in one repetition, whether or not frequencies were given."""
+        return self.frequencies or [1] * len(self.items)
+
     def tokens(self) -> list[Item]:
         """One repetition: each type as many times as its frequency."""
-        counts = self.frequencies or [1] * len(self.items)
+        counts = self.counts()
         return [item for item, n in zip(self.items, counts, strict=True) for _ in range(n)]
 
 

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
 
 from wuglab.choice import luce
-from wuglab.errors import InputError
+from wuglab.errors import InputError, count
 from wuglab.learners.sequences import corpus
 from wuglab.learners.sequences.corpus import Prior
 from wuglab.learners.sequences.learner import BayesianRules
@@ -93,7 +93,7 @@ class Rules:
         likeliest = sorted(self.rule_counts, key=lambda k: -self.rule_counts[k])[:_SHOWN_COUNTS]
         counts = (f"{k:,} (p = {self.rule_counts[k]:.3g})" for k in sorted(likeliest))
         return [
-            f"{_count(len(self._rules), 'rule')} for {_count(types, 'type')}, "
+            f"{count(len(self._rules), 'rule')} for {count(types, 'type')}, "
             f"with alpha = {self.alpha:g} and a vocabulary of {self.vocabulary:,}.",
             f"Log joint: {self.log_joint:.4f} ({method}).",
             f"Number of rules: {', '.join(counts)}.",
@@ -215,8 +215,8 @@ def log_joint(
 def _check_pairs(strings: list[Item], foils: list[Item]) -> None:
     if len(strings) != len(foils):
         raise InputError(
-            f"There are {_count(len(strings), 'string')} to score and "
-            f"{_count(len(foils), 'foil')}, but each string needs one foil."
+            f"There are {count(len(strings), 'string')} to score and "
+            f"{count(len(foils), 'foil')}, but each string needs one foil."
         )
     for string, foil in zip(strings, foils, strict=True):
         if string.symbols == foil.symbols:
@@ -248,10 +248,6 @@ def _doubts(items: list[Item], scored: list[Item], lengths: list[int]) -> list[s
             f"({len(strange):,} here) have probability 0."
         )
     return doubts
-
-
-def _count(number: int, noun: str) -> str:
-    return f"{number:,} {noun}{'' if number == 1 else 's'}"
 
 
 def _examples(strings: list[str]) -> str:

@@ -7,6 +7,7 @@ from wuglab.cli.output import note, print_json, print_table
 if TYPE_CHECKING:
     from wuglab.api.sweeps import Sweep
 
+STOPPED = "Stopped. Finished trials are kept, and the same command goes on from them."
 _SHOWN_CAUSES = 5
 
 

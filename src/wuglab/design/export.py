@@ -14,7 +14,7 @@ def training_rows(stimuli: Stimuli) -> Rows:
     """A row for each type, with its template and its tokens in one repetition."""
     if isinstance(stimuli, StringStimuli):
         training = stimuli.training
-        counts = training.frequencies or [1] * len(training.items)
+        counts = training.counts()
         return [
             {"item": training.separator.join(symbols), "template": template, "frequency": count}
             for (symbols, template, _), count in zip(training.items, counts, strict=True)

@@ -5,6 +5,7 @@ import pandas as pd
 from wuglab.analysis.comparison import Comparison
 from wuglab.analysis.sweep import Shapes, SweepAnalysis
 from wuglab.analysis.verdicts import LEAST_RATES, NEGLIGIBLE
+from wuglab.errors import count
 
 Finding = tuple[str, str]
 
@@ -26,11 +27,6 @@ _TOKENS = {
     "both": "depends on types and on repetitions, unequally",
     "inconclusive": "may follow either types or tokens",
 }
-
-
-def count(number: int, noun: str) -> str:
-    """A number with its noun, such as `1 trial` or `1,200 trials`."""
-    return f"{number:,} {noun}{'' if number == 1 or noun.endswith('s') else 's'}"
 
 
 def sweep_findings(analysis: SweepAnalysis) -> list[Finding]:

@@ -4,8 +4,8 @@ import json
 
 import pandas as pd
 
+from wuglab.errors import count
 from wuglab.report.contents import SweepContents
-from wuglab.report.findings import count
 from wuglab.report.page import Block, Listing, Table, Text, cell
 
 _MAX_LISTED = 6

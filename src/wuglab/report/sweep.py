@@ -5,9 +5,10 @@ import pandas as pd
 from wuglab.analysis.comparison import PEOPLE_COLUMNS, Comparison
 from wuglab.analysis.series import beside, describe, records, varying
 from wuglab.analysis.sweep import SweepAnalysis
+from wuglab.errors import count
 from wuglab.report import panels
 from wuglab.report.contents import SweepContents
-from wuglab.report.findings import Finding, count, sweep_findings
+from wuglab.report.findings import Finding, sweep_findings
 from wuglab.report.learners import shown_variants, side_by_side
 from wuglab.report.maps import accuracy_maps
 from wuglab.report.methods import methods

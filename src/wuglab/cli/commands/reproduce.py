@@ -9,6 +9,7 @@ from typer import Argument, Exit, Option
 
 import wuglab
 from wuglab.cli.output import JsonFlag, note, print_json, progress_bar
+from wuglab.cli.sweeps import STOPPED
 from wuglab.errors import InputError
 
 _STUDIES = (
@@ -53,7 +54,7 @@ def command(
                 progress=show,
             )
     except KeyboardInterrupt:
-        note("Stopped. Finished trials are kept, and the same command goes on from them.")
+        note(STOPPED)
         raise
     if as_json:
         print_json(result.claims.to_dict("records"))

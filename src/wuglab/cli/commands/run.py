@@ -10,7 +10,7 @@ from typer import Argument, Exit, Option
 
 import wuglab
 from wuglab.cli.output import JsonFlag, note, print_json, progress_bar
-from wuglab.cli.sweeps import print_outputs
+from wuglab.cli.sweeps import STOPPED, print_outputs
 from wuglab.errors import InputError
 
 
@@ -54,7 +54,7 @@ def command(
             with redirect_stdout(sys.stderr), progress_bar(file.name) as show:
                 sweep = wuglab.run(file, out, jobs=jobs, device=device, progress=show)
         except (KeyboardInterrupt, OSError):
-            note("Stopped. Finished trials are kept, and the same command goes on from them.")
+            note(STOPPED)
             raise
         print_outputs(sweep, as_json)
         if sweep.counts["failed"]:
