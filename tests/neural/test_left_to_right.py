@@ -103,7 +103,7 @@ def test_a_checkpoint_resumes_with_the_same_dropout(kind, tmp_path):
                 checkpoint.save(tmp_path / "checkpoint", whole)
         checkpoint.restore(tmp_path / "checkpoint", resumed)
         assert list(resumed.run()) == [4, 5, 6]
-    assert torch.equal(resumed.weights.exact, whole.weights.exact)
+    assert torch.equal(resumed.state().exact, whole.state().exact)
 
 
 @pytest.mark.parametrize(("kind", "precision"), [(Causal, "bf16"), (LSTM, "fp32")])

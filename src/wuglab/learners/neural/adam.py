@@ -6,10 +6,11 @@ from typing import Any, NamedTuple
 
 import numpy as np
 import torch
+from torch import Tensor
 
 from wuglab.learners.neural.hardware import as_array, on_one_core
 from wuglab.learners.neural.recipe import TrainingSettings
-from wuglab.learners.neural.weights import Layout, Weights, zeros
+from wuglab.learners.neural.weights import Layout, Weights
 
 BETA_1, BETA_2, EPSILON = 0.9, 0.999, 1e-8
 NORM_EPSILON = 1e-6
@@ -28,15 +29,20 @@ class Chunk(NamedTuple):
 class Adam:
     """The update of `torch.optim.AdamW` after `clip_grad_norm_`."""
 
-    def __init__(self, settings: TrainingSettings, layout: Layout, flat: Weights) -> None:
+    def __init__(
+        self,
+        settings: TrainingSettings,
+        layout: Layout,
+        flat: Weights,
+        mean: Tensor,
+        square: Tensor,
+    ) -> None:
         models, width = flat.exact.shape
         device = flat.exact.device
         self.max_norm = settings.max_gradient_norm
         self.is_bf16 = flat.gradient.dtype == torch.bfloat16
         self.on_one_core = on_one_core(device)
-        self.mean = zeros(models, width, torch.float32, device)
-        self.square = zeros(models, width, torch.float32, device)
-        buffers: list[Any] = [*flat, self.mean, self.square]
+        buffers: list[Any] = [*flat, mean, square]
         if self.on_one_core:
             buffers = [as_array(buffer) for buffer in buffers]
         size = CPU_CHUNK if device.type == "cpu" else width

@@ -14,9 +14,7 @@ from wuglab.learners.neural.weights import read_tensors
 
 def save(path: Path, trainer: Trainer[Any]) -> None:
     """Write the state after the last step."""
-    state = {
-        name: tensor.cpu().contiguous() for name, tensor in _state(trainer, trainer.step).items()
-    }
+    state = {name: tensor.cpu().contiguous() for name, tensor in _state(trainer).items()}
     write_atomically(path, safetensors.torch.save(state))
 
 
@@ -27,16 +25,17 @@ def restore(path: Path, trainer: Trainer[Any]) -> None:
     except InputError as error:
         raise InputError(f"{error} Delete it to start afresh.") from None
     trainer.step = saved["losses"].shape[-1] if "losses" in saved else 0
-    for name, tensor in _state(trainer, trainer.step).items():
+    for name, tensor in _state(trainer, to_write=True).items():
         if name not in saved or saved[name].shape != tensor.shape:
             raise InputError(f"{path} is not a checkpoint of this run. Delete it to start afresh.")
         tensor.copy_(saved[name])
 
 
-def _state(trainer: Trainer[Any], steps: int) -> dict[str, Tensor]:
+def _state(trainer: Trainer[Any], to_write: bool = False) -> dict[str, Tensor]:
+    stack = trainer.state(to_write)
     return {
-        "weights": trainer.weights.exact,
-        "mean": trainer.adam.mean,
-        "square": trainer.adam.square,
-        "losses": trainer.losses[:, :steps],
+        "weights": stack.exact,
+        "mean": stack.mean,
+        "square": stack.square,
+        "losses": trainer.losses[:, : trainer.step],
     }

@@ -14,7 +14,7 @@ import torch
 from numpy.random import Generator
 from torch import Tensor, nn
 
-from wuglab.learners.neural.trainer import Backward
+from wuglab.learners.neural.step import Backward, PlainStep, Stack, Step
 from wuglab.learners.neural.weights import Layout, Weights
 
 Module = TypeVar("Module", bound=nn.Module)
@@ -46,7 +46,10 @@ class ModuleNetwork(Generic[Module]):
             place.copy_(weight.detach())
         self._modules.append(module.train())
 
-    def backward(self, weights: Mapping[str, Weights]) -> Backward[Any]:
+    def step(self, stack: Stack[Any]) -> Step:
+        return PlainStep(stack, self._backward)
+
+    def _backward(self, weights: Mapping[str, Weights]) -> Backward[Any]:
         some = next(iter(weights.values())).rounded
         models = [
             _Bound(

@@ -10,19 +10,17 @@ from numpy.random import Generator
 from torch import Tensor
 
 from wuglab.core.errors import InputError
-from wuglab.learners.neural.adam import Adam
 from wuglab.learners.neural.dataset import Examples, Stream
 from wuglab.learners.neural.hardware import DTYPES
 from wuglab.learners.neural.recipe import TrainingSettings
-from wuglab.learners.neural.weights import Layout, Weights, copy_weights, round_up, zeros
+from wuglab.learners.neural.step import Stack, Step
+from wuglab.learners.neural.weights import Layout, copy_weights, round_up, zeros
 
 Data = TypeVar("Data", bound=Examples)
-Shown = TypeVar("Shown", contravariant=True)
+Shown = TypeVar("Shown")
 
 Objective = Callable[[Data, int], Shown]
 """What a model is shown at a step, and what it must predict: a batch, in its network's form."""
-Backward = Callable[[Sequence[Shown], Sequence[Generator]], Tensor]
-"""Given each model's batch and its generator for dropout, writes gradients and returns losses."""
 
 
 class Network(Protocol[Shown]):
@@ -34,8 +32,8 @@ class Network(Protocol[Shown]):
     def initialise(self, weights: Mapping[str, Tensor], vocabulary: int, rng: Generator) -> None:
         """Fill one model's zeroed weights. Pieces past its vocabulary must never be predicted."""
 
-    def backward(self, weights: Mapping[str, Weights]) -> Backward[Shown]:
-        """The forward and backward pass of these models. It may be called in inference mode."""
+    def step(self, stack: Stack[Shown]) -> Step:
+        """The quickest way to train these models. It may be called in inference mode."""
 
 
 class Trainer(Generic[Data]):
@@ -51,33 +49,26 @@ class Trainer(Generic[Data]):
     ) -> None:
         self.settings = settings
         self.network: Network[Any] = network
-        self.objective: Objective[Data, Any] = objective
         self.device = torch.device(device)
         self.precision: str = settings.resolve(device).get("precision", settings.precision)
         # The longest runs lie first, so that the unfinished models are always the first rows.
         self.datasets = sorted(datasets, key=lambda each: -each.steps)
         self.layout = network.layout(round_up(max(each.vocabulary for each in datasets), 64))
-        size, dtype = (len(datasets), self.layout.width), DTYPES[self.precision]
-        exact = zeros(*size, torch.float32, self.device)
-        rounded = exact if dtype == torch.float32 else zeros(*size, dtype, self.device)
-        self.weights = Weights(exact, rounded, zeros(*size, dtype, self.device))
-        self.adam = Adam(settings, self.layout, self.weights)
+        size = len(datasets), self.layout.width, torch.float32, self.device
+        state = [zeros(*size) for _ in range(3)]
+        dtype = DTYPES[self.precision]
+        self._stack = Stack(settings, self.layout, dtype, self.datasets, objective, *state)
+        self._stepper: Step | None = None
         self.losses = torch.zeros(len(datasets), self.datasets[0].steps, device=self.device)
         self.step = 0
-        for row, each in zip(torch.split(exact, 1), self.datasets, strict=True):
+        for row, each in zip(torch.split(self._stack.exact, 1), self.datasets, strict=True):
             network.initialise(self.layout.views(row), each.vocabulary, each.rng(Stream.WEIGHTS))
 
     def run(self) -> Iterator[int]:
         """Train to the end from the present step, yielding the number of steps done."""
-        self.weights.rounded.copy_(self.weights.exact)
-        for models in range(len(self.datasets), 0, -1):
-            active = self.datasets[:models]
-            if self.step < active[-1].steps:
-                weights = Weights(*(flat[:models] for flat in self.weights))
-                backward = self.network.backward(self.layout.named(weights))
-                while self.step < active[-1].steps:
-                    self._advance(backward, active)
-                    yield self.step
+        while self.step < self.datasets[0].steps:
+            self._advance()
+            yield self.step
 
     def run_with_pauses(self, epochs: Mapping[Data, Iterable[int]]) -> Iterator[tuple[Data, int]]:
         """Train from the start, yielding as each model completes each of its listed epochs."""
@@ -88,19 +79,25 @@ class Trainer(Generic[Data]):
         for step in chain([0], self.run()):
             yield from pauses.get(step, ())
 
-    def _advance(self, backward: Backward[Any], active: Sequence[Data]) -> None:
-        step = self.step
-        batches = [self.objective(each, step) for each in active]
-        rngs = [each.rng(Stream.DROPOUT, step) for each in active]
-        self.losses[: len(active), step] = backward(batches, rngs)
-        self.adam.step(step, [self.settings.rate_at(step, each.steps) for each in active])
+    def _advance(self) -> None:
+        self._stepper = self._stepper or self.network.step(self._stack)
+        losses = self._stepper.take(self.step)
+        self.losses[: len(losses), self.step] = losses
         self.step += 1
+
+    def state(self, to_write: bool = False) -> Stack[Any]:
+        """The weights and moments after the last step. Ask again after any further step."""
+        if self._stepper:
+            self._stepper.flush()
+        if to_write:
+            self._stepper = None
+        return self._stack
 
     def weights_of(self, dataset: Data) -> Tensor:
         """A copy of one model's weights, [1, width], in the layout of its own vocabulary."""
         row, layout = self.datasets.index(dataset), self.network.layout(dataset.vocabulary)
         flat = zeros(1, layout.width, torch.float32, self.device)
-        copy_weights(self.layout.views(self.weights.exact[row : row + 1]), layout.views(flat))
+        copy_weights(self.layout.views(self.state().exact[row : row + 1]), layout.views(flat))
         if not flat.sum().isfinite():
             rate = self.settings.learning_rate
             raise InputError(f"Training diverged with a learning_rate of {rate}. Lower it.")

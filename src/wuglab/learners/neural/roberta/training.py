@@ -15,8 +15,9 @@ from wuglab.learners.neural.recipe import Recipe, TransformerRecipe
 from wuglab.learners.neural.roberta.network import LanguageModel
 from wuglab.learners.neural.roberta.packing import NEVER, draw_dropout, pack
 from wuglab.learners.neural.roberta.shape import Shape
+from wuglab.learners.neural.step import Backward, PlainStep, Stack, Step
 from wuglab.learners.neural.tokenizer import PAD
-from wuglab.learners.neural.trainer import Backward, Trainer
+from wuglab.learners.neural.trainer import Trainer
 from wuglab.learners.neural.weights import Layout, Weights, copy_weights, zeros
 
 
@@ -41,7 +42,10 @@ class Roberta:
         weights["pieces.bias"].fill_(NEVER)
         copy_weights(drawn, weights)
 
-    def backward(self, weights: Mapping[str, Weights]) -> Backward[Batch]:
+    def step(self, stack: Stack[Batch]) -> Step:
+        return PlainStep(stack, self._backward)
+
+    def _backward(self, weights: Mapping[str, Weights]) -> Backward[Batch]:
         pieces, rate = weights["pieces.weight"].exact, self.recipe.dropout
         shape, device = Shape.of(self.recipe, pieces.shape[1]), pieces.device
         network = _quickest_model(shape, weights)
