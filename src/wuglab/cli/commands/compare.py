@@ -1,5 +1,7 @@
 """`wuglab compare`."""
 
+import sys
+from contextlib import redirect_stdout
 from pathlib import Path
 from typing import Annotated
 
@@ -64,7 +66,7 @@ def command(
     """Find which learner predicts people's answers, given what they heard."""
     from wuglab.api.compare import compare
 
-    with progress_bar("Learners") as show:
+    with redirect_stdout(sys.stderr), progress_bar("Learners") as show:
         result = compare(
             answers,
             heard,

@@ -1,5 +1,7 @@
 """`wuglab inflect`."""
 
+import sys
+from contextlib import redirect_stdout
 from pathlib import Path
 from typing import Annotated, Any, Literal
 
@@ -87,33 +89,34 @@ def command(
     settings = settings_in(assignments, besides=inflect) | (
         {} if alpha is None else {"alpha": alpha}
     )
-    result = inflect(
-        train,
-        test,
-        learner=learner,
-        stem=stem,
-        form=form,
-        tag=tag,
-        from_cell=from_cell,
-        to_cell=to_cell,
-        test_stem=test_stem,
-        test_form=test_form,
-        test_tag=test_tag,
-        encoding=encoding,
-        segments=segments,
-        vowels=vowels,
-        features=features,
-        frequency=frequency,
-        rating=rating,
-        count=count,
-        classes=classes,
-        first=first,
-        forms=forms,
-        curve=curve,
-        train_class=train_class,
-        seed=seed,
-        **settings,
-    )
+    with redirect_stdout(sys.stderr):
+        result = inflect(
+            train,
+            test,
+            learner=learner,
+            stem=stem,
+            form=form,
+            tag=tag,
+            from_cell=from_cell,
+            to_cell=to_cell,
+            test_stem=test_stem,
+            test_form=test_form,
+            test_tag=test_tag,
+            encoding=encoding,
+            segments=segments,
+            vowels=vowels,
+            features=features,
+            frequency=frequency,
+            rating=rating,
+            count=count,
+            classes=classes,
+            first=first,
+            forms=forms,
+            curve=curve,
+            train_class=train_class,
+            seed=seed,
+            **settings,
+        )
     for line in result.notes:
         note(line)
     if out:

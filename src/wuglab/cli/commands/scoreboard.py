@@ -1,5 +1,7 @@
 """`wuglab scoreboard`."""
 
+import sys
+from contextlib import redirect_stdout
 from pathlib import Path
 from typing import Annotated
 
@@ -43,7 +45,7 @@ def command(
 
     Running again trains only the models that are missing. The exit status is 1 if a trial failed.
     """
-    with study_bars() as show:
+    with redirect_stdout(sys.stderr), study_bars() as show:
         board = wuglab.scoreboard(
             learner or (),
             out,
