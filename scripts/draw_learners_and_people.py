@@ -83,7 +83,7 @@ def draw_totals(panel: Axes, totals: pd.DataFrame) -> None:
     bars = panel.barh(names, totals["share"], 0.72, color=COLOURS[0], label="Matched")
     counts = [f"{row.matched} of {row.contrasts}" for row in totals.itertuples()]
     panel.bar_label(bars, counts, padding=2, fontsize=7)
-    panel.set(xlim=(0, 1), ylim=(len(names) - 0.4, -0.6), xlabel="Share of people's effects")
+    panel.set(xlim=(0, 1), ylim=(len(names) - 0.4, -0.6), xlabel="Share of the findings")
     panel.set_xticks([0, 0.5, 1], ["0", "50%", "100%"])
     panel.tick_params(left=False)
 

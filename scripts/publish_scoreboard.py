@@ -1,7 +1,16 @@
-"""Put a scoreboard's rows into docs/results, and redraw the tables of docs/scoreboard.md.
+"""Put a scoreboard's rows into docs/results, and redraw the table of docs/scoreboard.md.
 
 Usage: python scripts/publish_scoreboard.py FOLDER..., where `wuglab scoreboard --out FOLDER` has
 run on all studies. The rows of its learners are replaced, and those of other learners are kept.
+The published rows, and the README's figure, come from these commands:
+
+    wuglab scoreboard --data human --out quick
+    wuglab scoreboard --learner docs/results/scoreboard-calibrated.toml --out calibrated
+    wuglab scoreboard --learner docs/results/scoreboard-networks.toml --out networks
+    python scripts/publish_scoreboard.py quick calibrated networks
+    python scripts/draw_learners_and_people.py
+
+`human` holds the trial-level answers. The three runs take about 1.5, 4 and 9 minutes of one core.
 """
 
 import argparse
@@ -10,7 +19,7 @@ from pathlib import Path
 
 import pandas as pd
 
-from wuglab.report.scoreboard import by_study, leaders, standings
+from wuglab.report.scoreboard import standings
 from wuglab.studies.contrasts import STUDIES
 from wuglab.studies.scoreboard import totals_of
 
@@ -36,19 +45,11 @@ def publish(folder: Path) -> None:
         pd.read_csv(folder / "comparisons.csv").round(2).to_csv(COMPARISONS, index=False)
 
 
-def markdown(table: pd.DataFrame) -> str:
-    rows = [list(table.columns), ["---"] * table.shape[1], *table.fillna("").to_numpy()]
-    return "".join(f"| {' | '.join(map(str, row))} |\n" for row in rows)
-
-
-def tables() -> dict[str, pd.DataFrame]:
+def totals_table() -> str:
     scores = pd.read_csv(DOCS / "results" / "scoreboard.csv")
-    totals = standings(scores, totals_of(scores))
-    return {
-        "totals": totals,
-        "studies": by_study(scores).loc[totals["learner"]].reset_index(),
-        "answers": leaders(pd.read_csv(COMPARISONS)),
-    }
+    rows = standings(scores, totals_of(scores)).to_dict("records")
+    line = "| `{learner}` | {matched}/{of} | {marks} |\n"
+    return "| Learner | Matched | Note |\n|---|--:|---|\n" + "".join(map(line.format_map, rows))
 
 
 def main() -> None:
@@ -62,11 +63,8 @@ def main() -> None:
     for folder in folders:
         publish(folder)
     page = DOCS / "scoreboard.md"
-    text = page.read_text("utf-8")
-    for name, table in tables().items():
-        head, _, rest = text.partition(marker := f"<!-- {name} -->\n")
-        text = head + marker + markdown(table) + re.sub(r"\A(\|.*\n)*", "", rest)
-    page.write_text(text, "utf-8")
+    head, marker, rest = page.read_text("utf-8").partition("<!-- totals -->\n")
+    page.write_text(head + marker + totals_table() + re.sub(r"\A(\|.*\n)*", "", rest), "utf-8")
 
 
 if __name__ == "__main__":
