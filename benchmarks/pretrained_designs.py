@@ -1,6 +1,9 @@
-"""Pretrained models on the infants' and children's designs, for docs/models/pretrained.md.
+"""Pretrained models on the infants' and children's designs, for docs/scoreboard.md.
 
 python benchmarks/pretrained_designs.py OUT [--run MODEL:EXPOSURE]... [--design NAME]...
+
+docs/results/pretrained-designs.csv has the results. Each is the mean of five fits: five orders of
+one list for Marcus and Gerken, whose tests have at most four pairs, and five lists for the others.
 """
 
 import argparse
