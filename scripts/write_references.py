@@ -1,125 +1,164 @@
-"""Write the reference pages that come from the code: commands, Python API and learners' settings.
+"""Write the reference pages that come from the code: the commands, and the learners' settings.
 
 Usage: python scripts/write_references.py. A test fails if the pages are out of date.
+
+The pages name everything and repeat nothing. What an option or a keyword means is left to `--help`
+and `help()`, and a setting that several learners share is explained under the first of them.
 """
 
 import inspect
 import json
 import re
+import textwrap
 from pathlib import Path
+
+import typer
 
 import wuglab
 from wuglab.cli.app import app
 from wuglab.core.settings import Settings
 from wuglab.learners import registry
+from wuglab.studies.catalogue import experiments
 
 DOCS = Path(__file__).resolve().parent.parent / "docs"
-NOTICE = "<!-- Written by scripts/write_references.py from the source. -->"
+NOTICE = "<!-- Written by scripts/write_references.py. -->"
 
-COMMANDS = """# Commands
+COMMANDS = """# Commands and Python functions
 
-With `--json`, standard output holds one JSON value and nothing else. Progress and messages go to
-standard error. A mistake in a command or its files ends with one message and exit status 2.
-"""
-API = """# The Python API
+This page names every option, with its default. `wuglab COMMAND --help` explains each one, and
+`help(wuglab.FUNCTION)` or `help(result)` does so in Python.
 
-Every command is a function of `wuglab`. Tables are pandas DataFrames, figures are matplotlib's,
-and results display in a notebook. A mistake in the input raises `wuglab.InputError`.
+Every command accepts `--json`, and then prints one JSON value and nothing else. The exit status is
+2 for a mistake in the command or its files, 1 if a trial or a check failed, and 130 after Ctrl-C.
+
+Under each command are the functions that do its work after `import wuglab`. Give the arguments after
+a `*` by name. Tables are pandas DataFrames, and a mistake raises `wuglab.InputError`.
 """
 LEARNERS = """# Learners and their settings
 
-Give these in an experiment file's [`[learners.NAME]`](experiment-file.md#learners) tables. The
-kind of design decides which learner a name stands for.
+Give settings in an experiment file's [`[learners.NAME]`](experiment-file.md#learners) table, or
+with `--set`. Each is shown with its default, and explained where it first appears.
+[The models](models.md) explains how the learners work.
 """
+FUNCTIONS = {
+    "run": ["run", "estimate", "submit"],
+    "status": ["load"],
+    "report": ["redraw"],
+    "rules": ["rules", "log_joint"],
+    "tolerance": ["tolerance", "productivity"],
+    "check": ["check_learner"],
+}
+"""The functions behind each command, where that is not just the one of its own name."""
 
 
-def table(header, rows):
-    lines = [header, ["---"] * len(header), *rows]
-    return "".join(f"| {' | '.join(c.replace('|', '&#124;') for c in line)} |\n" for line in lines)
+def listed(names):
+    return ", ".join(f"`{name}`" for name in names)
+
+
+def paragraph(text, indent=""):
+    return textwrap.fill(
+        text, 100, subsequent_indent=indent, break_long_words=False, break_on_hyphens=False
+    )
+
+
+def bullets(lines):
+    return "".join(paragraph(f"- {line}", "  ") + "\n" for line in lines)
+
+
+def summary(thing):
+    return inspect.getdoc(thing).split("\n\n")[0]
 
 
 def commands():
     yield COMMANDS
-    for command in app.registered_commands:
-        yield f"## wuglab {command.name}\n\n{inspect.getdoc(command.callback)}\n"
-        parameters = inspect.signature(command.callback).parameters.values()
-        yield table(["Argument or option", "Default", "Meaning"], map(parameter_row, parameters))
+    described = set()
+    for name, command in typer.main.get_command(app).commands.items():
+        arguments = [p for p in command.params if p.param_type_name == "argument"]
+        options = [p for p in command.params if p not in arguments and p.opts != ["--json"]]
+        yield f"## {' '.join(['wuglab', name, *map(argument, arguments)])}\n"
+        text = summary(command.callback)
+        if name == "new":
+            text += f" The built-in experiments are {listed(experiments())}."
+        if options:
+            text += f" Options: {', '.join(map(option, options))}."
+        yield paragraph(text) + "\n"
+        yield bullets(function(each, described) for each in FUNCTIONS.get(name, [name]))
 
 
-def parameter_row(parameter):
-    kind, (info,) = parameter.annotation.__origin__, parameter.annotation.__metadata__
-    if type(info).__name__ == "ArgumentInfo":
-        name = info.metavar or parameter.name.upper()
-    else:
-        name = info.default if isinstance(info.default, str) else f"--{parameter.name}"
-        values = [value for value in getattr(kind, "__args__", ()) if isinstance(value, str)]
-        name = f"{name.replace('_', '-')} {info.metavar or '/'.join(values)}".strip()
-    default = parameter.default
-    shown = "" if default is None or default is False else f"`{default}`"
-    return [f"`{name}`", "required" if default is parameter.empty else shown, info.help]
+def argument(parameter):
+    name = (parameter.metavar or parameter.name).upper()
+    return name if parameter.required or "[" in name else f"[{name}]"
 
 
-def api():
-    yield API
-    for name in wuglab.__all__:
-        if inspect.isfunction(function := getattr(wuglab, name)):
-            yield f"## wuglab.{name}\n\n```text\n{name}{call(function)}\n```\n"
-            yield (
-                re.sub(
-                    r"(?ms)^>>> .*?(?=\n\n|\Z)", r"```pycon\n\g<0>\n```", inspect.getdoc(function)
-                )
-                + "\n"
-            )
-            result = inspect.signature(function).return_annotation
-            if getattr(result, "__module__", "").startswith("wuglab"):
-                yield f"Returns `{result.__name__}`, with {members(result)}.\n"
+def option(parameter):
+    default = "" if parameter.default is None or parameter.is_flag else f"={parameter.default}"
+    names = " or ".join(f"`{name}{default}`" for name in parameter.opts)
+    return f"{names} (required)" if parameter.required else names
 
 
-def call(function):
-    signature = inspect.signature(function)
-    bare = [p.replace(annotation=p.empty) for p in signature.parameters.values()]
-    return signature.replace(parameters=bare, return_annotation=signature.empty)
+def function(name, described):
+    """A function's arguments, and its result's attributes unless they are `described` already."""
+    signature = inspect.signature(getattr(wuglab, name))
+    bare = [p.replace(annotation=p.empty, default=p.empty) for p in signature.parameters.values()]
+    call, result = f"`wuglab.{name}{inspect.Signature(bare)}`", signature.return_annotation
+    if not getattr(result, "__module__", "").startswith("wuglab"):
+        return call
+    details = "" if result in described else f", with {listed(members(result))}"
+    described.add(result)
+    return f"{call} returns `{result.__name__}`{details}."
 
 
 def members(result):
     """A class's public attributes, whether declared, computed or set by its constructor."""
     names = [
+        *re.findall(r"self\.(\w+)(?::.*)? = ", inspect.getsource(result)),
         *inspect.get_annotations(result),
         *(n for c in result.__mro__ if "wuglab" in c.__module__ for n in vars(c)),
     ]
-    names = re.findall(r"self\.(\w+)(?::.*)? = ", inspect.getsource(result)) + names
-    return ", ".join(
-        f"`{name}()`" if inspect.isfunction(getattr(result, name, None)) else f"`{name}`"
+    return [
+        f"{name}()" if inspect.isfunction(getattr(result, name, None)) else name
         for name in dict.fromkeys(names)
         if not name.startswith("_")
-    )
+    ]
 
 
 def learners():
     yield LEARNERS
+    explained = {}
     for kind, data in (("scorer", "strings"), ("inflector", "stems and forms")):
+        yield f"## For {data}\n"
         for name in registry.BUILT_IN[kind]:
             learner = registry.find(name, kind).load()
-            yield f"## {name}, for {data}\n\n{inspect.getdoc(learner)}\n"
-            yield table(["Setting", "Default", "Meaning"], setting_rows(learner))
+            yield f"### {name}\n\n{paragraph(summary(learner))}\n"
+            own, shared = [], []
+            for key, setting, meaning in settings(learner):
+                if not meaning:
+                    own.append(f"`{setting}`")
+                elif explained.get(key) == meaning:
+                    shared.append(setting)
+                else:
+                    own.append(f"`{setting}`: {meaning}")
+                explained[key] = meaning
+            if shared:
+                own.append(f"Explained above: {listed(shared)}.")
+            if own:
+                yield bullets(own)
 
 
-def setting_rows(learner):
+def settings(learner):
+    """Each setting's name, that name with its default, and its meaning with its other values."""
     fields = learner.model_fields if issubclass(learner, Settings) else {}
     for name, default in registry.complete_settings(learner, {}).items():
         field = fields.get(name)
-        options = getattr(field and field.annotation, "__args__", ())
-        allowed = ", ".join(f'`"{value}"`' for value in options if isinstance(value, str))
         meaning = (field and field.description) or ""
-        yield [
-            f"`{name}`",
-            "" if default is None else f"`{json.dumps(default)}`",
-            f"{meaning} One of {allowed}.".strip() if allowed else meaning,
-        ]
+        values = [v for v in getattr(field and field.annotation, "__args__", ()) if type(v) is str]
+        if not all(value in meaning for value in values):
+            meaning += f" One of {listed(values)}."
+        yield name, name if default is None else f"{name}={json.dumps(default)}", meaning.strip()
 
 
 def pages():
-    parts = {"commands.md": commands(), "api.md": api(), "learners.md": learners()}
+    parts = {"commands.md": commands(), "learners.md": learners()}
     return {DOCS / name: "\n".join([f"{NOTICE}\n", *blocks]) for name, blocks in parts.items()}
 
 

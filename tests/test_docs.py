@@ -1,4 +1,4 @@
-"""The manual's examples run, and its links lead somewhere.
+"""The manual's examples run, its links lead somewhere, and it stays short.
 
 A page's `sh` and `python` blocks run in order, in a folder that holds a copy of `examples/`.
 A block marked `title="NAME"` is written to that file instead.
@@ -14,9 +14,12 @@ from pathlib import Path
 
 import pytest
 
-ROOT = Path(__file__).parents[1]
+import wuglab
+
+ROOT = Path(__file__).resolve().parents[1]
 PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/**/*.md"))]
 BLOCK = re.compile(r'^```(\w+)(?: title="(.+)")?\n((?s:.*?))^```', re.MULTILINE)
+MOST_WORDS = 23_700
 
 
 def steps(page):
@@ -47,13 +50,42 @@ def test_examples_run(page, tmp_path):
     assert done.returncode == 0, done.stderr
 
 
-@pytest.mark.parametrize("page", PAGES, ids=name)
-def test_links_lead_to_files(page):
-    targets = re.findall(r"\]\((?!https?:)([^)#\s]+)", page.read_text("utf-8"))
-    assert [target for target in targets if not (page.parent / target).exists()] == []
+def anchors(page):
+    """The headings, as GitHub turns them into anchors."""
+    headings = re.findall(r"(?m)^#+ (.+)", BLOCK.sub("", page.read_text("utf-8")))
+    return {re.sub(r"[^\w -]", "", heading.lower()).replace(" ", "-") for heading in headings}
+
+
+def links(page):
+    for file, anchor in re.findall(r"\]\((?!https?:)([^)#]*)#?([^)]*)\)", page.read_text("utf-8")):
+        yield (page.parent / file).resolve() if file else page, anchor
+
+
+@pytest.mark.parametrize("page", [*PAGES, ROOT / "CHANGELOG.md"], ids=name)
+def test_links_lead_to_files_and_headings(page):
+    broken = [
+        (name(file), anchor)
+        for file, anchor in links(page)
+        if not file.exists() or (anchor and anchor not in anchors(file))
+    ]
+    assert broken == []
+
+
+def test_the_readme_links_to_every_page():
+    assert set(PAGES[1:]) <= {file for file, _ in links(PAGES[0])}
+
+
+def test_the_manual_stays_short():
+    assert sum(len(page.read_text("utf-8").split()) for page in PAGES) <= MOST_WORDS
 
 
 def test_the_references_match_the_source():
     pages = runpy.run_path(str(ROOT / "scripts/write_references.py"))["pages"]()
     stale = [path.name for path, text in pages.items() if path.read_text("utf-8") != text]
     assert not stale, "Run scripts/write_references.py."
+
+
+def test_the_manual_names_all_that_wuglab_exports():
+    text = " ".join(page.read_text("utf-8") for page in PAGES)
+    named = set(re.findall(r"`(?:wuglab\.)?(\w+)[`(]", text))
+    assert set(wuglab.__all__) - named == set()

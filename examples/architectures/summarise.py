@@ -1,4 +1,4 @@
-"""The tables and the figure of docs/architectures.md, from the sweeps of this folder's two files.
+"""The tables and the figure of docs/findings.md, from the sweeps of this folder's two files.
 
 Usage: python summarise.py SUBWORD_RESULTS DIGITS_RESULTS OUT
 """
