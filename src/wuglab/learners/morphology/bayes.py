@@ -27,9 +27,11 @@ _VOCABULARIES = 50
 class ClusterSettings(Settings):
     """The prior over rules."""
 
-    alpha: float = Field(1.0, gt=0, description="The CRP's concentration: higher gives more rules.")
+    alpha: float = Field(1.0, gt=0, description="A higher value favours more rules.")
     rule_cost: float = Field(
-        4.0, ge=0, description="Minus the log prior of a rule, before its conditions on the stem."
+        4.0,
+        ge=0,
+        description="The prior cost of each rule, in nats, apart from its conditions on the stem.",
     )
 
     def rules_of(self, survey: Survey) -> list[InflectionRule]:
@@ -51,7 +53,7 @@ class ClusterSettings(Settings):
 
 
 class BayesianInflector(ClusterSettings):
-    """Clusters words into rules by a CRP. A form's score is its posterior predictive probability.
+    """Divides words among rules by Bayesian inference. A form's score is its probability.
 
     Scores fall short of 1 by the chance that the stem starts a rule of its own.
     """
@@ -60,8 +62,8 @@ class BayesianInflector(ClusterSettings):
 
     memory: Memory = Field(
         1.0,
-        description="The chance that a token is retained. Below 1, probabilities are means over "
-        f"{_VOCABULARIES} vocabularies, each of the types of which some token is retained.",
+        description="The chance that a token is retained. Below 1, results are averaged over "
+        f"{_VOCABULARIES} simulated memories.",
     )
 
     _whole: "_Posterior"

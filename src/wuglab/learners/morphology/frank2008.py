@@ -26,11 +26,14 @@ _POSITIONS = 10
 
 
 class Frank2008(Settings):
-    """Clusters words by a CRP. Each cluster has one change, and a schema of final segments."""
+    """Follows Frank et al. (2008): each rule is one change, for stems that end alike."""
 
-    alpha: float = Field(1.0, gt=0, description="The CRP's concentration: higher gives more rules.")
+    alpha: float = Field(1.0, gt=0, description="A higher value favours more rules.")
     rule_cost: float = Field(
-        6.0, ge=0, description="Minus the log prior of a rule. Calibrated to the paper's Table 3."
+        6.0,
+        ge=0,
+        description="The prior cost of each rule, in nats. The default was chosen to match the "
+        "paper's Table 3.",
     )
 
     _lexicon: Lexicon

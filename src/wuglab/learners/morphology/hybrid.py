@@ -24,7 +24,7 @@ SOFTENING = 0.2
 
 
 class Hybrid(ClusterSettings):
-    """Weighs a grammar, Bayesian rules and an edit transducer. A form's score is its probability.
+    """Combines a grammar, Bayesian rules and a model of edits. A form's score is its probability.
 
     Scores fall short of 1 by the chance that the right form was not proposed. It takes no seed.
     """

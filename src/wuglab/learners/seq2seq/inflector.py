@@ -52,18 +52,30 @@ class Seq2Seq(TrainingSettings):
     )
     sampling: Literal["auto", "types", "tokens"] = Field(
         "auto",
-        description="Whether a pass reads each type once, or as often as its frequency. "
-        "auto is tokens in an experiment, and types in a word list.",
+        description="Whether training reads types or tokens. auto is tokens in an experiment, and "
+        "types in a word list.",
     )
-    embedding: int = Field(32, ge=1, le=1024, description="Width of a segment, and of a tag.")
-    hidden: int = Field(96, ge=1, le=2048, description="Width of each LSTM.")
-    dropout: float = Field(0.3, ge=0, le=0.9, description="On the inputs and outputs of the LSTMs.")
-    batch_size: int = Field(32, ge=1, le=1024, description="Words in a step.")
-    learning_rate: float = Field(0.01, ge=0, le=1, description="Adam's highest rate.")
+    embedding: int = Field(
+        32, ge=1, le=1024, description="The width of each segment's and tag's embedding."
+    )
+    hidden: int = Field(96, ge=1, le=2048, description="The width of the hidden states.")
+    dropout: float = Field(
+        0.3, ge=0, le=0.9, description="The share of units dropped at random in training."
+    )
+    batch_size: int = Field(
+        32, ge=1, le=1024, description="The number of items in each training step."
+    )
+    learning_rate: float = Field(
+        0.01, ge=0, le=1, description="The peak learning rate of the Adam optimiser."
+    )
     precision: Precision = Field(
-        "fp32", description="Of the products in training; auto is bf16 where the hardware has it."
+        "fp32",
+        description="The arithmetic of training. auto is bf16 if the hardware has it, and "
+        "otherwise fp32.",
     )
-    beam: int = Field(8, ge=1, le=100, description="Forms kept in the search, and proposed.")
+    beam: int = Field(
+        8, ge=1, le=100, description="The number of candidate forms that the search keeps."
+    )
 
     _fitted: Fitted | None = PrivateAttr(None)
 

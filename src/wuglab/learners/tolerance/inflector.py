@@ -3,7 +3,7 @@
 from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import replace
-from typing import Annotated, Any, ClassVar
+from typing import Any, ClassVar
 
 from pydantic import Field
 
@@ -24,7 +24,7 @@ _VOCABULARIES = 200
 
 
 class RecursiveTolerance(Settings):
-    """Recalls a known form, else applies the first productive rule that fits, else guesses.
+    """Recalls known forms. A new stem gets the first productive rule that fits, or a guess.
 
     A rule for an ending, a natural class or a vowel must also beat chance, with a p of at most
     `max_p`. A stem that no rule fits is in a gap. The guess at it is by analogy, and without an
@@ -38,9 +38,16 @@ class RecursiveTolerance(Settings):
     states_probabilities: ClassVar[bool] = True
     seed_independent: ClassVar[bool] = True
 
-    formula: Formula = "log"
-    memory: Memory = 1.0
-    max_p: Annotated[float, Field(ge=SMALLEST_P, le=MAX_P)] = MAX_P
+    formula: Formula = Field(
+        "log", description="The threshold: log is N / ln N, and harmonic is N / H(N)."
+    )
+    memory: Memory = Field(1.0, description="The chance that a token is retained.")
+    max_p: float = Field(
+        MAX_P,
+        ge=SMALLEST_P,
+        le=MAX_P,
+        description="The largest p at which a rule found by search is kept.",
+    )
 
     _grammar: "_Grammar"
     _retained: list[tuple["_Grammar", int]]

@@ -3,6 +3,8 @@
 from collections.abc import Sequence
 from typing import Any, ClassVar
 
+from pydantic import Field
+
 from wuglab.core.records import Item, Training
 from wuglab.core.settings import Settings
 from wuglab.core.threshold import Formula, is_productive, threshold
@@ -21,8 +23,10 @@ class Tolerance(Settings):
     told_the_rule: ClassVar[bool] = True
     seed_independent: ClassVar[bool] = True
 
-    formula: Formula = "log"
-    memory: Memory = 1.0
+    formula: Formula = Field(
+        "log", description="The threshold: log is N / ln N, and harmonic is N / H(N)."
+    )
+    memory: Memory = Field(1.0, description="The chance that a token is retained.")
 
     _types: int = 0
     _productive: float = 0.0
