@@ -183,14 +183,14 @@ def test_a_seed_is_what_it_was_in_the_first_release():
     assert planned(experiment_path("shi-emond"))[-1].learner_seed == 1353681945
 
 
-def bisect(experiment, variants, results):
+def bisect(experiment, variants, measured):
     """Find the fewest exceptions at which the rule is lost."""
     (data, repetitions), low, high = experiment.conditions[0], 0, 64
     while high - low > 1:
         middle = (low + high) // 2
         conditions = [(data._replace(exceptions=middle), repetitions)]
-        yield list(trials_of(experiment.design, variants[0], conditions))
-        low, high = (middle, high) if results()["luce"].iloc[-1] == 1 else (low, middle)
+        yield (trials := list(trials_of(experiment.design, variants[0], conditions)))
+        low, high = (middle, high) if measured(trials[0])["test"]["luce"] == 1 else (low, middle)
 
 
 def test_a_planner_proposes_each_round_from_the_last_and_resumes(tmp_path):

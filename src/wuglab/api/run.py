@@ -4,21 +4,26 @@ from collections.abc import Generator, Sequence
 from concurrent.futures import Executor
 from functools import partial
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 from wuglab.api.sweeps import Sweep, publish
 from wuglab.core.errors import InputError
 from wuglab.core.progress import Progress, quiet
 from wuglab.design.experiment import ExperimentSource, load_experiment
 from wuglab.design.model import Design
+from wuglab.design.search_ranges import SearchRange
 from wuglab.learners.protocols import check_device
 from wuglab.sweep.calibrate import calibrated, duration
 from wuglab.sweep.engines import slurm
 from wuglab.sweep.engines.executor import run_on_executor
 from wuglab.sweep.engines.local import Machine, run_locally
 from wuglab.sweep.fits import Fit, Trial
+from wuglab.sweep.planners import searching
 from wuglab.sweep.runner import Runner
 from wuglab.sweep.store import Store
+
+if TYPE_CHECKING:
+    import pandas as pd
 
 
 class Estimate(NamedTuple):
@@ -56,8 +61,12 @@ def run(
     raise: see the result's `counts` and `trials`.
     """
     check_device(device)
-    loaded, store, show = load_experiment(experiment), Store(out), progress or quiet
-    runner = Runner(loaded, store, "cpu" if executor and device == "auto" else device)
+    loaded, store, show = (
+        load_experiment(experiment, may_search=True),
+        Store(out),
+        progress or quiet,
+    )
+    runner = Runner(loaded, store, "cpu" if executor and device == "auto" else device, _PLANNER)
     here = "cpu" if executor else device
     machine = partial(Machine.for_sweep, loaded.design, jobs=jobs, device=here)
     machine(runner.trials)  # Refuses a wrong `jobs` or `device` before anything is written.
@@ -115,6 +124,15 @@ def estimate(
     seconds = duration(loaded.design, calibrated(loaded.design, fits, machine), machine)
     remaining = sum(len(fit.trials) for fit in fits)
     return Estimate(len(runner.trials), remaining, seconds, machine.cores, len(machine.gpus))
+
+
+def _choose(rows: "pd.DataFrame", ranges: Sequence[SearchRange]) -> list[list[int]]:
+    from wuglab.analysis.next_points import next_points
+
+    return next_points(rows, ranges)
+
+
+_PLANNER = partial(searching, _choose)
 
 
 def _cluster_job(design: Design, store: Store, cpus: int, device: str, fits: list[Fit]) -> None:

@@ -19,6 +19,7 @@ from wuglab.design.languages import joined_design, notes_of, read_language
 from wuglab.design.lists_section import ListsSection
 from wuglab.design.model import COLUMNS, LANGUAGE, PER_LINE, STREAM_ITEMS, DataSet, Design
 from wuglab.design.schema import PeopleSection
+from wuglab.design.search_ranges import SearchRange
 from wuglab.io.readers.text import read_text
 
 MAX_FILE_BYTES = 16 << 20
@@ -50,7 +51,8 @@ class Experiment:
     design: Design
     data_sets: Sequence[DataSet]
     conditions: Sequence[tuple[DataSet, int]]
-    """Each data set with each number of repetitions that it is run at."""
+    """Each data set with each number of repetitions that it is run at. Of a search, its ends."""
+    searches: Sequence[SearchRange]
     swept: Sequence[str]
     """The pools, and the other axes of `DataSet.sizes`, that have several values."""
     learners: Mapping[str, Mapping[str, Sequence[Any]]]
@@ -95,11 +97,25 @@ class Experiment:
         return values | dict(sorted(swept.items()))
 
 
-def load_experiment(source: ExperimentSource, pronounceable: bool = False) -> Experiment:
+def load_experiment(
+    source: ExperimentSource, pronounceable: bool = False, may_search: bool = False
+) -> Experiment:
     """Read an experiment, or raise an `InputError` that names the key at fault.
 
     With `pronounceable`, every invented pool takes that style; the items keep their structure.
+    Only a caller that trains learners `may_search`, since only their results give the conditions.
     """
+    experiment = _read(source, pronounceable)
+    if experiment.searches and not may_search:
+        raise InputError(
+            f"{experiment.name}: sweep.{experiment.searches[0].axis} is searched, so its values "
+            "are chosen only as `wuglab run` gets results. Here the conditions must be known: "
+            "list the values, such as those in that run's results.csv."
+        )
+    return experiment
+
+
+def _read(source: ExperimentSource, pronounceable: bool) -> Experiment:
     if isinstance(source, Mapping):
         data = _as_in_a_file(source)
         text = json.dumps(data, indent=2, ensure_ascii=False, default=str)
@@ -175,6 +191,7 @@ def _build(
         design=joined_design(languages),
         data_sets=list(dict.fromkeys(data for data, _ in grid)),
         conditions=grid,
+        searches=[search for each in languages for search in each.searches],
         swept=list(dict.fromkeys(axes)),
         learners=file.learners,
         swept_settings=list(dict.fromkeys(swept)),

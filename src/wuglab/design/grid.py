@@ -62,16 +62,22 @@ def conditions(
 def _data_sets(
     design: Design, sweep: SweepSection, pool_sizes: Mapping[str, Sequence[int]]
 ) -> list[DataSet]:
-    by_pool = [[(name, size) for size in sizes] for name, sizes in sorted(pool_sizes.items())]
     return [
         DataSet(types, exceptions, sizes, seed)
-        for sizes in product(*by_pool)
-        for types, exceptions in _counts(design, sweep, sizes)
+        for sizes in size_choices(pool_sizes)
+        for types, exceptions in counts_of(design, sweep, sizes)
         for seed in range(1, sweep.seeds + 1)
     ]
 
 
-def _counts(design: Design, sweep: SweepSection, sizes: Sizes) -> list[tuple[int, int]]:
+def size_choices(pool_sizes: Mapping[str, Sequence[int]]) -> list[Sizes]:
+    """Each pool's sizes, crossed with the others'."""
+    by_pool = [[(name, size) for size in sizes] for name, sizes in sorted(pool_sizes.items())]
+    return list(product(*by_pool))
+
+
+def counts_of(design: Design, sweep: SweepSection, sizes: Sizes) -> list[tuple[int, int]]:
+    """Each number of types, with each of its numbers of exceptions."""
     in_tokens, asked = design.exposure.in_tokens, sweep.exceptions or sweep.exception_rate
     if sweep.types is None and not in_tokens:
         if asked:

@@ -13,6 +13,7 @@ from wuglab.design.grid import check_drawable, conditions, extremes
 from wuglab.design.inventory import NO_EFFECT
 from wuglab.design.model import LANGUAGE, DataSet, Design
 from wuglab.design.parse import DesignParser, training_axes
+from wuglab.design.search_ranges import SearchRange, search_ranges
 from wuglab.design.sources import Sources
 from wuglab.design.stimuli import StringStimuli, make_stimuli
 from wuglab.design.tokens import token_counts
@@ -25,6 +26,7 @@ class ReadLanguage(NamedTuple):
     design: Design
     axes: Mapping[str, Sequence[int]]
     conditions: Sequence[tuple[DataSet, int]]
+    searches: Sequence[SearchRange]
     files: Sequence[Path]
     notes: Sequence[str]
 
@@ -51,7 +53,8 @@ def read_language(
         data_sets = list(dict.fromkeys(data for data, _ in grid))
         check_drawable(design, data_sets)
     notes = [*sources.notes, *_oddities(file, design, data_sets)]
-    return ReadLanguage(name, file, design, axes, grid, sources.files, notes)
+    searches = search_ranges(design, file.sweep, axes)
+    return ReadLanguage(name, file, design, axes, grid, searches, sources.files, notes)
 
 
 def _oddities(file: ExperimentSection, design: Design, grid: Sequence[DataSet]) -> Iterator[str]:
@@ -99,7 +102,7 @@ def joined_design(languages: Sequence[ReadLanguage]) -> Design:
 
 
 def notes_of(languages: Sequence[ReadLanguage]) -> list[str]:
-    """What one language does not use is no mistake, if another does."""
+    """The languages' notes. One on an unused key is dropped if another language uses the key."""
     notes = []
     for language in languages:
         for note in language.notes:

@@ -4,7 +4,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from functools import cache
 from itertools import product
 from statistics import fmean
-from typing import Any, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 from wuglab.core.seeds import digest, seed_from, text_digest
 from wuglab.design.experiment import Experiment
@@ -14,6 +14,9 @@ from wuglab.learners.protocols import Costs
 from wuglab.learners.sources import users_code
 from wuglab.sweep.given import Materials
 from wuglab.sweep.variants import Variant
+
+if TYPE_CHECKING:
+    from wuglab.sweep.searches import Search
 
 _SECONDS_TO_DRAW_A_SYMBOL = 1.5e-6
 _SECONDS_OF_AN_UNKNOWN_LEARNER = 0.05
@@ -33,6 +36,8 @@ class Trial(NamedTuple):
     initialisation: int
     after: int
     """The repetitions that the learner has heard when it is tested."""
+    search: "Search | None" = None
+    """The search that chose it, if one did."""
 
     @property
     def learner_seed(self) -> int:

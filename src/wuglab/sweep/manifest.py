@@ -2,15 +2,17 @@
 
 import json
 from collections.abc import Iterable, Iterator, Mapping, Sequence
+from operator import itemgetter
 from typing import Any
 
 from wuglab.core.errors import InputError, choices
-from wuglab.core.schema import AFTER, Schema, column_for
+from wuglab.core.schema import AFTER, REPLICATES, WITHIN_SERIES, Schema, column_for
 from wuglab.design.audit import audit
 from wuglab.design.experiment import Experiment
 from wuglab.design.export import rows_of, training_rows
 from wuglab.design.stimuli import make_stimuli
 from wuglab.sweep.fits import Trial
+from wuglab.sweep.searches import searches_in
 from wuglab.sweep.variants import Variant
 
 _SAMPLE_ROWS = 6
@@ -25,29 +27,17 @@ def make_manifest(
     """
     variants = dict.fromkeys(trial.variant for trial in trials)
     pools = experiment.axes
-    settings = {setting: column_for(setting, pools) for setting in experiment.swept_settings}
     curves = [AFTER] * any(variant.test_after for variant in variants)
-    schema = Schema(tuple(pools), (*settings.values(), *curves))
+    schema = Schema(tuple(pools), (*_setting_columns(experiment).values(), *curves))
     columns = [name for name in schema.identity if name != "test"]
-
-    def row(trial: Trial) -> list[Any]:
-        values = {
-            "learner": trial.variant.name,
-            **experiment.columns(trial.data, trial.repetitions),
-            "exception_rate": experiment.exception_rate(trial.data),
-            **{column: _cell(trial.variant.asked.get(key)) for key, column in settings.items()},
-            AFTER: trial.after if trial.variant.test_after else None,
-            "initialisation": trial.initialisation,
-        }
-        return [trial.id, *(values[column] for column in columns)]
 
     # The middle of the grid shows exceptions, where there are any, without being an extreme case.
     sample = make_stimuli(experiment.design, experiment.data_sets[len(experiment.data_sets) // 2])
     tables = {"Training": training_rows(sample)}
     tables |= {f"Test set: {name}": rows_of(texts) for name, texts in sample.texts.items()}
-    rows = list(map(row, trials))
+    plan = with_trials({"columns": columns, "trials": []}, experiment, trials)
     people = _people(experiment, [*schema.conditions, *schema.settings])
-    present = dict(zip(columns, list(zip(*rows, strict=True))[1:], strict=True))
+    present = dict(zip(columns, list(zip(*plan["trials"], strict=True))[1:], strict=True))
     unmatched = _unmatched(experiment, present | {"test": tuple(experiment.tests)})
     resolved = {key: value for variant in variants for key, value in variant.resolved.items()}
     return {
@@ -67,9 +57,56 @@ def make_manifest(
         "tests": experiment.tests,
         "pools": schema.pools,
         "swept_settings": schema.settings,
-        "columns": columns,
-        "trials": rows,
+        **plan,
     }
+
+
+def with_trials(
+    manifest: Mapping[str, Any], experiment: Experiment, trials: Sequence[Trial]
+) -> dict[str, Any]:
+    """A manifest that holds these trials too, and the present state of their searches."""
+    columns, settings = manifest["columns"], _setting_columns(experiment)
+
+    def row(trial: Trial) -> list[Any]:
+        values = {
+            "learner": trial.variant.name,
+            **experiment.columns(trial.data, trial.repetitions),
+            "exception_rate": experiment.exception_rate(trial.data),
+            **{column: _cell(trial.variant.asked.get(key)) for key, column in settings.items()},
+            AFTER: trial.after if trial.variant.test_after else None,
+            "initialisation": trial.initialisation,
+        }
+        return [trial.id, *(values[column] for column in columns)]
+
+    rows = [*manifest["trials"], *map(row, trials)]
+    if not experiment.searches:
+        return {**manifest, "trials": rows}
+    searches = dict(manifest.get("searches", {}))
+    for search in searches_in(trials):
+        own = [trial.id for trial in search.trials(experiment.design, search.points)]
+        searches[search.id] = {
+            "axis": search.range.axis,
+            "limit": search.range.limit,
+            "rate": search.range.rate,
+            "finished": search.finished,
+            "trials": own,
+            "trials_left": search.points_left * len(own) // len(search.points),
+        }
+    return {**manifest, "trials": _in_order(rows, columns), "searches": searches}
+
+
+def _in_order(rows: Sequence[list[Any]], columns: Sequence[str]) -> list[list[Any]]:
+    """Each row once, with those of a series together and ascending, whenever they were chosen."""
+    along = [columns.index(name) + 1 for name in ("types", *WITHIN_SERIES, *REPLICATES)]
+    shared = [at for at in range(1, len(columns) + 1) if at not in along]
+    groups: dict[str, dict[str, list[Any]]] = {}
+    for row in rows:
+        groups.setdefault(repr([row[at] for at in shared]), {})[row[0]] = row
+    return [row for own in groups.values() for row in sorted(own.values(), key=itemgetter(*along))]
+
+
+def _setting_columns(experiment: Experiment) -> dict[str, str]:
+    return {setting: column_for(setting, experiment.axes) for setting in experiment.swept_settings}
 
 
 def schema_of(manifest: Mapping[str, Any]) -> Schema:

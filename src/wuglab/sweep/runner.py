@@ -13,9 +13,9 @@ from wuglab.sweep.engines import slurm
 from wuglab.sweep.engines.worker import provenance
 from wuglab.sweep.files import SweepFiles
 from wuglab.sweep.fits import Fit, Trial, fits_of
-from wuglab.sweep.manifest import make_manifest
+from wuglab.sweep.manifest import make_manifest, with_trials
 from wuglab.sweep.planners import Planner, grid
-from wuglab.sweep.results import read_results
+from wuglab.sweep.searches import Measured
 from wuglab.sweep.store import Outcome, Store, encode
 from wuglab.sweep.variants import variants_of
 
@@ -43,7 +43,7 @@ class Runner:
         if store and self._earlier.get("format") == 1:
             self._kept = format1.precision_used(store, self._earlier)
         variants = variants_of(experiment, device, self._kept)
-        self._rounds = planner(experiment, variants, lambda: read_results(self.store).table)
+        self._rounds = planner(experiment, variants, measured_in(store))
         self.trials = next(self._rounds)
         """Those of all rounds so far."""
         self._manifest = make_manifest(experiment, self.trials, self._kept)
@@ -95,10 +95,16 @@ class Runner:
         while True:
             fits = self.begin(trials).fits
             ran += shown(engine(fits, self.trials), fits, show)
-            if not (trials := next(self._rounds, [])):
+            trials = next(self._rounds, [])
+            if not (trials or self.experiment.searches):
                 return ran
             self.trials = [*self.trials, *trials]
-            self._manifest = make_manifest(self.experiment, self.trials, self._kept)
+            self._manifest = with_trials(
+                self._manifest | {"trials": []}, self.experiment, self.trials
+            )
+            if not trials:
+                self.begin([])
+                return ran
 
     def _unfinished(self, trials: Sequence[Trial]) -> list[Trial]:
         return [t for t in trials if not is_current(t, self.store.result(t.id, items=False))]
@@ -112,6 +118,20 @@ class Runner:
         if not self._holds_format_1:
             return {}
         return format1.reusable(self.store, self.experiment.design, trials)
+
+
+def measured_in(store: Store | None) -> Measured:
+    """Each result is read once."""
+    known: dict[str, Any] = {}
+
+    def measured(trial: Trial) -> Any:
+        if store and trial.id not in known:
+            stored = store.result(trial.id, items=False)
+            if stored and is_current(trial, stored):
+                known[trial.id] = stored["tests"]
+        return known.get(trial.id)
+
+    return measured
 
 
 def is_current(trial: Trial, stored: Mapping[str, Any] | None) -> bool:

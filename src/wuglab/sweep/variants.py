@@ -100,7 +100,8 @@ def variants_of(
             experiment.learners, kind, experiment.folder, repetitions, device, kept
         )
         each = sum(v.initialisations * max(1, len(v.test_after)) for v in variants)
-        check_trial_count(each * len(experiment.conditions))
+        searched = sum((search.limit - 2) * search.seeds for search in experiment.searches)
+        check_trial_count(each * (len(experiment.conditions) + searched))
         _check_stimuli(experiment, variants, max(repetitions))
     return variants
 
