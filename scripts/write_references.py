@@ -31,8 +31,8 @@ This page names every option, with its default. `wuglab COMMAND --help` explains
 Every command accepts `--json`, and then prints one JSON value and nothing else. The exit status is
 2 for a mistake in the command or its files, 1 if a trial or a check failed, and 130 after Ctrl-C.
 
-Under each command are the functions that do its work after `import wuglab`. Give the arguments after
-a `*` by name. Tables are pandas DataFrames, and a mistake raises `wuglab.InputError`.
+Under each command are the Python functions that do its work. Name any argument that comes after
+the `*`. Tables are pandas DataFrames, and a mistake raises `wuglab.InputError`.
 """
 LEARNERS = """# Learners and their settings
 
