@@ -12,7 +12,7 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.special import expit, log_ndtr, ndtr, softmax
 
-from wuglab.analysis.arrays import Floats
+from wuglab.analysis.series import Floats
 
 Counts = NDArray[np.int64]
 
