@@ -10,13 +10,13 @@ from scipy.special import expit, logit
 
 import wuglab
 from wuglab.analysis.allocation import Allocator, choose
-from wuglab.analysis.power import People, Study
+from wuglab.analysis.power import Assumptions, SimulatedStudy
 from wuglab.analysis.ranking import rank_choices
 from wuglab.analysis.theories import Items, Theories, Theory
 from wuglab.api.forecasts import Forecaster
 from wuglab.design.experiment import load_experiment
 
-PEOPLE = People(trials=12, lapse=0.3, spread=0.6)
+PEOPLE = Assumptions(trials=12, lapse=0.3, spread=0.6)
 THREE = {"learners": {"tolerance": {}, "match-types": {}, "majority": {}}}
 TWO = {"learners": {"tolerance": {}, "majority": {}}}
 QUICK = {"participants": 24, "trials": 8, "simulations": 5}
@@ -61,7 +61,7 @@ def test_simulated_and_approximate_power_agree_with_a_plain_simulation():
         chosen = rng.binomial(12, expit(rng.normal(log_odds, 0.6)))
         return rank_choices(chances, range(48), cell, chosen, [12] * 48).winner
 
-    study = Study(rivals, [16] * 3, PEOPLE)
+    study = SimulatedStudy(rivals, [16] * 3, PEOPLE)
     ours = np.mean([study.simulated(1, rng).winner == "slope" for _ in range(80)])
     theirs = np.mean([plain() == "slope" for _ in range(80)])
     assert 0.3 < theirs < 0.9
@@ -72,7 +72,8 @@ def test_simulated_and_approximate_power_agree_with_a_plain_simulation():
 def test_a_lapse_among_four_markers_gives_the_rule_a_quarter():
     rivals = theories(options=4, a=[1, 0.4], b=[1, 1])
     assert rivals.chances(0.4)[0] == pytest.approx([0.7, 0.34])
-    best = Study(rivals, [300, 300], PEOPLE).simulated(0, np.random.default_rng(1)).learners[0]
+    study = SimulatedStudy(rivals, [300, 300], PEOPLE)
+    best = study.simulated(0, np.random.default_rng(1)).learners[0]
     assert best.learner == "a"
     assert best.parameters["lapse"] == pytest.approx(0.3, abs=0.04)
     assert best.parameters["spread"] == pytest.approx(0.6, abs=0.12)

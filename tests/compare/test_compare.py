@@ -8,7 +8,6 @@ from answering import PAIRS, choices, judgements, ratings, training, trials
 from bs4 import BeautifulSoup
 
 import wuglab
-from wuglab.api.predictions import predict
 
 RIVALS = ["match-types", "majority", "tolerance"]
 OWN_LEARNER = '''
@@ -215,13 +214,10 @@ def test_the_command_runs_a_users_learner_once_for_each_list(cli, tmp_path, monk
     assert len(log.read_text().split()) == 4
 
 
-def test_predictions_are_the_learners_own_for_each_seed():
-    tests = [
-        {"condition": "e5", "first": first, "second": second}
-        for first, second in (PAIRS[0], PAIRS[0][::-1])
-    ]
-    table = predict(tests, training(), ["match-types", "tolerance"], seeds=3)
-    assert list(table["probability"]) == pytest.approx([11 / 16, 5 / 16, 1, 0])
+def test_predictions_are_the_learners_own():
+    means = wuglab.compare(choices("guessing", people=2), training(), RIVALS, seeds=3).means
+    predicted = means[means["condition"] == "e5"].set_index("learner")["predicted"]
+    assert dict(predicted) == pytest.approx({"match-types": 11 / 16, "majority": 1, "tolerance": 1})
 
 
 def edited(**cells):

@@ -10,7 +10,6 @@ from hypothesis import strategies as st
 
 import wuglab
 from wuglab import Item, Lexicon, Training, Word
-from wuglab.api.predictions import predict
 from wuglab.learners import evaluator
 from wuglab.learners.protocols import Traits
 from wuglab.learners.registry import build
@@ -32,6 +31,12 @@ def choice_of(name, templates, tokens=None, repetitions=1, **settings):
     learner.fit(Training(items, [], tokens, repetitions))
     rule, foil = learner.score([Item(("a",)), Item(("b",), "foil")])
     return evaluator.mark_pairs([rule], [foil], Traits.of(type(learner))).luce[0]
+
+
+def predicted(learner, heard, **trial):
+    """The probability that `compare` has a learner give the `rule`, or else the commonest form."""
+    answers = [{"participant": person, **trial} for person in "ab"]
+    return wuglab.compare(answers, heard, learner).means["predicted"].item()
 
 
 def forms_of(name, pairs, stem, **settings):
@@ -108,7 +113,7 @@ def test_compare_drops_an_accidental_rule_for_an_ending_and_keeps_a_real_one():
     def chance(ends, suffixes):
         stems = [c + v + end for (c, v), end in zip(product("bdgkpt", "aeiou"), ends, strict=False)]
         heard = [{"stem": s, "form": s + x} for s, x in zip(stems, suffixes, strict=True)]
-        return predict([{"stem": "zun", "form": "zunka"}], heard, "tolerance")["probability"][0]
+        return predicted("tolerance", heard, stem="zun", rule="zunka", foil="zunpo", answer="zunka")
 
     assert chance("nnbcdefghijlmpqr", ["ka"] * 8 + ["po"] * 8) == 0.5
     assert chance("nnnnnnnnllllllll", ["ka"] * 8 + ["po"] * 8) == 1
@@ -171,8 +176,8 @@ def test_no_theory_wins_by_remembering_the_stems_that_were_heard():
 def test_singulars_in_the_list_are_no_pattern():
     heard = [row | {"number": "plural"} for row in HEARD]
     heard += [row | {"number": "singular", "form": row["stem"]} for row in HEARD]
-    tests = [{"condition": "5R", "stem": "geek"}]
-    assert predict(tests, heard, "match-types")["probability"][0] == pytest.approx(5 / 9)
+    trial = {"condition": "5R", "stem": "geek", "answer": "geek ka"}
+    assert predicted("match-types", heard, **trial) == pytest.approx(5 / 9)
 
 
 def test_markers_alone_are_refused_as_answers():

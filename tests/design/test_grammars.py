@@ -18,8 +18,8 @@ from wuglab.design.audit import audit
 from wuglab.design.chunk_strength import ChunkStrength
 from wuglab.design.draw import words_of
 from wuglab.design.grammar import chart
+from wuglab.design.grammar.compiled import compiled
 from wuglab.design.grammar.productions import Grammar
-from wuglab.design.grammar.tables import tables_of
 from wuglab.design.stimuli import make_stimuli
 
 POOL = {"p": ["b", "c"]}
@@ -339,7 +339,7 @@ def test_a_worker_that_is_sent_the_design_draws_the_same():
     experiment = loaded(REBER)
     here = make_stimuli(experiment.design, experiment.data_sets[-1])
     sent = pickle.dumps(experiment.design)
-    tables_of.cache_clear()
+    compiled.cache_clear()
     assert make_stimuli.__wrapped__(pickle.loads(sent), experiment.data_sets[-1]) == here
 
 

@@ -13,8 +13,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import wuglab
+from wuglab.core.apportion import apportion
 from wuglab.core.errors import InputError
-from wuglab.design.tokens import apportion, stream_order
+from wuglab.design.tokens import stream_order
 from wuglab.io.readers.features import read_symbol_chart
 
 SAFFRAN = """

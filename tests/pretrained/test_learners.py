@@ -14,7 +14,6 @@ from experiments import write_toml
 
 import wuglab
 from wuglab import InputError
-from wuglab.api.predictions import predict
 from wuglab.core.records import Item, Lexicon, Training, Word
 from wuglab.learners.pretrained.inflector import OWN_FORM, PretrainedInflector
 from wuglab.learners.pretrained.scorer import Pretrained
@@ -232,8 +231,9 @@ def test_compare_enters_the_prior_as_a_learner_that_needs_no_seeds(tiny):
     assert set(result.table.learner) == {"pretrained", "pretrained (unexposed)"}
     assert any(note.startswith("One seed of pretrained was") for note in result.notes)
 
-    leads = predict({"rule": [rule], "foil": [foil]}, heard, learners, seeds=2, jobs=1)
-    (prior,) = leads.score[leads.learner == "pretrained (unexposed)"]
+    predictions = result._groups[0].predictions.items()
+    leads = {name: each.evidence[0, 0] - each.evidence[0, 1] for name, each in predictions}
+    prior = leads["pretrained (unexposed)"]
     first, second = fitted(Pretrained(**learners["pretrained"]), TRAINING).unexposed().score(TESTS)
     assert prior == pytest.approx(first - second, abs=1e-4)
-    assert (leads.score[leads.learner == "pretrained"] - prior).abs().min() > 1e-3
+    assert abs(leads["pretrained"] - prior) > 1e-3

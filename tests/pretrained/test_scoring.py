@@ -10,10 +10,10 @@ import wuglab
 from wuglab.learners.neural.hardware import computing
 from wuglab.learners.neural.tokenizer import Pieces
 from wuglab.learners.pretrained import scoring, stock
+from wuglab.learners.pretrained.files import find_model
 from wuglab.learners.pretrained.model import open_model
 from wuglab.learners.pretrained.network import trees
 from wuglab.learners.pretrained.scoring import Query, Reader
-from wuglab.learners.pretrained.sources import find_model
 
 CAUSAL = [*stock.BRANCHING, "bloom", "gpt_neo", "gemma2", "mamba", "causal"]
 MASKED = ["bert", "xlm-roberta", "babyberta"]

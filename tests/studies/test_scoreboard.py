@@ -5,7 +5,7 @@ import pytest
 
 import wuglab
 from wuglab import InputError
-from wuglab.studies.contrasts import load_studies
+from wuglab.studies.contrasts import load_studies, matching
 from wuglab.studies.lineup import line_up
 
 STUDY = """
@@ -185,3 +185,10 @@ def test_a_contrast_that_cannot_be_scored_is_refused(old, new, message, tmp_path
     (tmp_path / "bad.toml").write_text(STUDY.format(high=8).replace(old, new))
     with pytest.raises(InputError, match=message):
         load_studies("bad.toml")
+
+
+def test_a_rate_of_tokens_does_not_take_in_the_condition_with_no_exceptions():
+    counts = pd.DataFrame({"types": 4, "exceptions": [0, 4, 8], "repetitions": 1})
+    conditions = counts.assign(exception_rate=counts["exceptions"] / 40)
+    found = [matching(conditions, {"exception_rate": rate}) for rate in (0, 0.1, 0.2)]
+    assert found == [{0}, {1}, {2}]

@@ -17,8 +17,8 @@ from typing import NamedTuple
 import numpy as np
 from scipy.special import expit, gammaln, log_expit, log_ndtr, logsumexp, stdtrit
 
-from wuglab.analysis.held_out import Floats, Ints
-from wuglab.analysis.power import People
+from wuglab.analysis.arrays import Floats, Ints
+from wuglab.analysis.power import Assumptions
 from wuglab.analysis.ranking import LEAST_NATS
 from wuglab.analysis.theories import Theories
 
@@ -43,7 +43,7 @@ _PER_CONDITION = 1.02
 """A further condition must cut the loss by this factor."""
 
 
-class _Contest(NamedTuple):
+class _Rivalry(NamedTuple):
     """A true learner against each version of a rival."""
 
     truth: int
@@ -54,7 +54,11 @@ class _Contest(NamedTuple):
 
 
 def choose(
-    theories: Theories, series: Ints, people: People, participants: int | None, power: float | None
+    theories: Theories,
+    series: Ints,
+    people: Assumptions,
+    participants: int | None,
+    power: float | None,
 ) -> Floats:
     """(conditions): their shares, for so many participants or for as few as give some power.
 
@@ -78,7 +82,7 @@ def choose(
 class Allocator:
     """Approximate power, for any shares of participants `among` some conditions, or all."""
 
-    def __init__(self, theories: Theories, people: People, among: Sequence[int] = ()) -> None:
+    def __init__(self, theories: Theories, people: Assumptions, among: Sequence[int] = ()) -> None:
         distinct, among = [g[0] for g in theories.alike], among or range(len(theories.options))
         self._among, self._conditions = among, len(theories.options)
         candidates, self._nearest = _spread_out(theories.only(among))
@@ -86,8 +90,8 @@ class Allocator:
         theories = theories.only(self._candidates)
         true = _on_grid(theories.by_condition(theories.chances(people.lapse)))
         rivals = {at: _on_grid(_versions(theories, at)) for at in (*distinct, None)}
-        self._contests = [
-            _Contest(
+        self._rivalries = [
+            _Rivalry(
                 truth, *(np.concatenate(m[:, true[truth], versions]) for m in _moments(people))
             )
             for truth in distinct
@@ -153,7 +157,7 @@ class Allocator:
         errors, each = float(stdtrit(participants - 1, 0.975)), np.arange(len(shares))
         used = np.flatnonzero(shares)
         logs: dict[int, Floats] = {}
-        for truth, leads, squares in self._contests:
+        for truth, leads, squares in self._rivalries:
             totals = (leads[:, used] @ shares[used])[:, None] + added * leads
             nearest = totals.argmin(axis=0)
             lead, at = totals[nearest, each], (nearest[:, None], used)
@@ -173,7 +177,7 @@ def _on_grid(means: Floats) -> Ints:
 
 
 @lru_cache(maxsize=1)
-def _moments(people: People) -> tuple[Floats, Floats]:
+def _moments(people: Assumptions) -> tuple[Floats, Floats]:
     """(spreads, true mean, fitted mean): the mean and mean square of the log-likelihood ratio."""
     spreads = [math.hypot(people.spread, extra) for extra in _EXTRA_SPREADS]
     logs = np.array([_log_counts(people._replace(spread=each)) for each in spreads])
@@ -183,7 +187,7 @@ def _moments(people: People) -> tuple[Floats, Floats]:
     return leads, squares - 2 * (chances * true) @ fitted
 
 
-def _log_counts(people: People) -> Floats:
+def _log_counts(people: Assumptions) -> Floats:
     """(means, counts): the log probability that a participant gives the rule's answer so often."""
     z, trials = np.linspace(-5, 5, 101), min(people.trials, _MOST_TRIALS)
     log_odds = people.log_odds(_MEANS.clip(1e-3, 1 - 1e-3)[:, None], z)[..., None]

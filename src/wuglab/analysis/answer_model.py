@@ -11,9 +11,11 @@ the first of two places, shifts the log odds.
 from collections.abc import Mapping
 
 import numpy as np
+from scipy.special import expit
 
-from wuglab.analysis.held_out import Floats, Ints, Parameter
-from wuglab.analysis.responses import BARE, OTHER, Prediction, Responses, numbered
+from wuglab.analysis.arrays import Floats, Ints, numbered
+from wuglab.analysis.held_out import Parameter
+from wuglab.analysis.responses import BARE, OTHER, Prediction, Responses
 
 _IMPOSSIBLE = 1e9
 """Stands for infinite evidence, which no temperature softens."""
@@ -21,12 +23,8 @@ _UNHEARD = {"other": OTHER, "bare": BARE}
 _UNSEEN_LOG_ODDS = -14.0
 
 
-def sigmoid(log_odds: Floats | float) -> Floats:
-    return np.exp(-np.logaddexp(0, -log_odds))
-
-
 class AnswerModel:
-    """Cells that the model cannot tell apart are computed once, as one kind."""
+    """The chances of each answer. Cells that it cannot tell apart are computed once, as a kind."""
 
     def __init__(self, responses: Responses, prediction: Prediction) -> None:
         cells, judged = responses.cells, responses.task == "judgement"
@@ -84,13 +82,13 @@ class AnswerModel:
         each = {name: value[..., None] for name, value in values.items()}
         evidence = self._evidence[kind]
         if "criterion" in each:
-            moved = sigmoid(each.get("adaptation", 0.0)) * self._level[kind, None]
+            moved = expit(each.get("adaptation", 0.0)) * self._level[kind, None]
             evidence = evidence - (each["criterion"] + moved) * [1, 0]
         if "temperature" in each:
             evidence = evidence * np.exp(-each["temperature"])
             evidence -= evidence.max(axis=-1, keepdims=True)
         weights, unsure = np.exp(evidence), self._unsure[kind, None]
-        lapse = sigmoid(each["lapse"])
+        lapse = expit(each["lapse"])
         own = (1 - lapse) * (1 - unsure) / weights.sum(axis=-1, keepdims=True) * weights
         guess = self._guessed(each, kind) if self._produced else 0.5
         chances: Floats = own + (lapse + (1 - lapse) * unsure) * guess
@@ -119,7 +117,7 @@ class AnswerModel:
     def estimates(self, values: Mapping[str, float]) -> dict[str, float]:
         """Shares from 0 to 1; the temperature and the criterion in the learner's own units."""
         shares = ("lapse", "adaptation")
-        known = {name: float(sigmoid(values[name])) for name in shares if name in values}
+        known = {name: float(expit(values[name])) for name in shares if name in values}
         for names in (_UNHEARD, [f"{name}_slips" for name in _UNHEARD]):
             odds = {name: np.exp(values[name]) for name in names if name in values}
             known |= {name: float(each / (1 + sum(odds.values()))) for name, each in odds.items()}

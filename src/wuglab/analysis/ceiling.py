@@ -12,9 +12,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from wuglab.analysis.held_out import Fitted, Floats, Ints, fit
+from wuglab.analysis.arrays import Floats, Ints, numbered, totals
+from wuglab.analysis.held_out import Fitted, fit
 from wuglab.analysis.likelihoods import model_of
-from wuglab.analysis.responses import BARE, Prediction, Responses, numbered, totals
+from wuglab.analysis.responses import BARE, Prediction, Responses
 
 
 class Grouping(NamedTuple):

@@ -115,17 +115,20 @@ def match_people(comparison: Comparison, people: pd.DataFrame) -> pd.DataFrame:
     for row, person in enumerate(people.to_dict("records")):
         fits: Any = np.ones(len(conditions), bool)
         for name, value in person.items():
-            if name in PEOPLE_COLUMNS or name not in conditions or pd.isna(value):
-                continue
-            if name == "exception_rate":
-                fits &= abs(conditions[name] - value) <= _rate_of_one(conditions) / 2 + 1e-9
-            else:
-                fits &= conditions[name].isin([value])
+            if name not in PEOPLE_COLUMNS and name in conditions and pd.notna(value):
+                fits &= has_value(conditions, str(name), value)
         # A learner that heard nothing is a baseline, and stands for no one unless it is asked for.
         if "repetitions" in conditions and (heard := fits & (conditions["repetitions"] > 0)).any():
             fits = heard
         pairs += [(row, condition) for condition in np.flatnonzero(fits)]
     return pd.DataFrame(pairs, columns=["row", "condition"], dtype=int)
+
+
+def has_value(conditions: pd.DataFrame, name: str, value: Any) -> "pd.Series[bool]":
+    """The conditions with a value in a column. A rate stands for the nearest whole count."""
+    if name == "exception_rate" and not isinstance(value, str):
+        return (conditions[name] - float(value)).abs() <= _rate_of_one(conditions) / 2 + 1e-9
+    return conditions[name].isin([value])
 
 
 def _rate_of_one(conditions: pd.DataFrame) -> "pd.Series[float]":

@@ -67,7 +67,7 @@ def _length(rows: pd.DataFrame) -> str:
 
 
 def _ties(rows: pd.DataFrame) -> str:
-    """A learner that ties on all pairs or none is abstaining by design, which is no confound."""
+    """A warning on many ties. Tying on every pair is a learner's way to abstain, and gets none."""
     if "ties" not in rows or "pairs" not in rows:
         return ""
     share = (rows["ties"] / rows["pairs"]).astype(float)
@@ -80,7 +80,7 @@ def _ties(rows: pd.DataFrame) -> str:
 
 
 def _faint(rows: pd.DataFrame) -> str:
-    """A share of pairs won counts the smallest preference as fully as the largest."""
+    """A warning where accuracy is far from chance only because it magnifies tiny preferences."""
     if "luce" not in rows or "pairs" not in rows:
         return ""
     faint = (abs(rows["luce"].astype(float) - 0.5) < _FAINT_LUCE) & rows["pairs"].notna()

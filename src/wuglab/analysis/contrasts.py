@@ -67,7 +67,7 @@ def judge(contrasts: Sequence[Contrast], values: pd.DataFrame) -> list[dict[str,
 
 
 def _difference(contrast: Contrast, values: pd.DataFrame) -> dict[str, Any]:
-    """NaN, which matches nothing, unless every seed has every condition."""
+    """The mean difference and its interval; NaN unless every seed has every condition."""
 
     def level(side: Side) -> Any:
         if isinstance(side, float):

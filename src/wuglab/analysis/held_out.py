@@ -11,10 +11,8 @@ from itertools import combinations, product
 from typing import NamedTuple, Protocol
 
 import numpy as np
-from numpy.typing import NDArray
 
-Floats = NDArray[np.float64]
-Ints = NDArray[np.int64]
+from wuglab.analysis.arrays import Floats, Ints
 
 _DOUBTFUL_NATS = 0.01
 """A step's error is at most about what it costs its participant, times its length."""
@@ -118,7 +116,7 @@ def _maximise(model: Model, here: _Expansion, weights: Floats, precision: Floats
 
 
 def _newton_steps(gradients: Floats, hessians: Floats, precision: Floats) -> Floats:
-    """Uphill even where the surface is not concave, and never far."""
+    """Newton's steps, turned uphill where the surface is not concave, and capped in length."""
     curvatures, axes = np.linalg.eigh(np.diag(precision) - hessians)
     along = np.einsum("...jk,...j->...k", axes, gradients)
     along = along / np.maximum(abs(curvatures), precision.min())

@@ -3,13 +3,13 @@
 import math
 
 import numpy as np
+from scipy.special import expit
 
-from wuglab.analysis.answer_model import AnswerModel, sigmoid
-from wuglab.analysis.held_out import Floats, Ints, Model, Parameter, by_name
-from wuglab.analysis.responses import Prediction, Responses, numbered, totals
+from wuglab.analysis.answer_model import AnswerModel
+from wuglab.analysis.arrays import Floats, Ints, numbered, totals
+from wuglab.analysis.held_out import Model, Parameter, by_name
+from wuglab.analysis.responses import Prediction, Responses
 
-ATTENUATION = 0.346
-"""The mean of sigmoid(x + s z) over a standard normal z is near sigmoid(x / √(1 + 0.346 s²))."""
 _WIDEST_Z = 6.5
 _MOST_NODES = 400
 _FLOATS_AT_ONCE = 1 << 20
@@ -17,17 +17,22 @@ _LEAST_VARIANCE = 1e-6
 _LOG_2PI = math.log(2 * math.pi)
 
 
+def attenuation(spread: Floats | float) -> Floats:
+    """k = √(1 + 0.346 spread²). Over a normal z, expit(k x + spread z) has a mean near expit(x)."""
+    return np.asarray(np.sqrt(1 + 0.346 * spread**2))
+
+
 def model_of(responses: Responses, prediction: Prediction) -> Model:
     if responses.task == "value":
         return Values(responses, prediction)
-    return (Accuracies if responses.task == "accuracy" else Counts)(responses, prediction)
+    return (Accuracies if responses.task == "accuracy" else CountedAnswers)(responses, prediction)
 
 
 def _starts(participant: Ints) -> Ints:
     return np.flatnonzero(np.diff(participant, prepend=-1))
 
 
-class Counts:
+class CountedAnswers:
     """Choices, judgements and productions: a logistic model with a normal participant effect.
 
     The log odds of the first option are logit(p) √(1 + 0.346 spread²) + spread z, so that its mean
@@ -69,7 +74,7 @@ class Counts:
         )
         chances = self._answers.chances(values, kinds)
         rest, spread = chances[..., 1:].sum(axis=-1), values["spread"]
-        mean = np.log(chances[..., 0] / rest) * np.sqrt(1 + ATTENUATION * spread**2)
+        mean = np.log(chances[..., 0] / rest) * attenuation(spread)
         log_odds = mean[..., None] + spread[..., None] * z  # (points, kinds, nodes)
         log_rest = -np.maximum(log_odds, 0) - np.log1p(np.exp(-abs(log_odds)))
         logs = self._firsts[:, None] * log_odds[:, row] + self._trials[:, None] * log_rest[:, row]
@@ -94,7 +99,7 @@ class Counts:
 
     def estimates(self, point: Floats) -> dict[str, float]:
         values = dict(zip(self.parameters, point.tolist(), strict=True))
-        habit = {"habit": float(sigmoid(values["habit"]))} if "habit" in values else {}
+        habit = {"habit": float(expit(values["habit"]))} if "habit" in values else {}
         return self._answers.estimates(values) | {"spread": abs(values["spread"])} | habit
 
 
@@ -134,7 +139,7 @@ class Values:
     def _line(self, values: dict[str, Floats], cell: Ints) -> Floats:
         if "slope" not in values:
             return values["intercept"] + np.zeros(len(cell))
-        moved = sigmoid(values["adaptation"]) * self._level[cell] if "adaptation" in values else 0
+        moved = expit(values["adaptation"]) * self._level[cell] if "adaptation" in values else 0
         return values["intercept"] + values["slope"] * (self._scores[cell] - moved)
 
     def log_likelihoods(self, points: Floats) -> Floats:
@@ -161,7 +166,7 @@ class Values:
             known["slope"] = values["slope"] * self._sd / self._scale
             known["intercept"] -= known["slope"] * self._centre
         if "adaptation" in values:
-            known["adaptation"] = float(sigmoid(values["adaptation"]))
+            known["adaptation"] = float(expit(values["adaptation"]))
         spread, noise = abs(values["spread"]), math.exp(values["noise"])
         return known | {"spread": self._sd * spread, "noise": self._sd * noise}
 

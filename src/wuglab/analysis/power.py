@@ -1,15 +1,14 @@
 """Simulating a study under each theory, and judging it as `compare` will."""
 
-import math
 from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
 from scipy.special import expit, log_expit, logit
 
+from wuglab.analysis.arrays import Floats, Ints
 from wuglab.analysis.ceiling import Grouping
-from wuglab.analysis.held_out import Floats, Ints
-from wuglab.analysis.likelihoods import ATTENUATION
+from wuglab.analysis.likelihoods import attenuation
 from wuglab.analysis.ranking import Ranking, rank
 from wuglab.analysis.responses import BARE, OTHER, Prediction, Responses, Task
 from wuglab.analysis.theories import Theories
@@ -18,7 +17,7 @@ TIE = "tie"
 """The outcome of any study that names no winner."""
 
 
-class People(NamedTuple):
+class Assumptions(NamedTuple):
     """What is assumed of participants, in the units of `compare`'s own estimates."""
 
     trials: int
@@ -29,14 +28,16 @@ class People(NamedTuple):
 
     def log_odds(self, means: Floats, z: Floats) -> Floats:
         """Of the rule's answer, for a participant z standard deviations above a group's mean."""
-        stretch = math.sqrt(1 + ATTENUATION * self.spread**2)
+        stretch = attenuation(self.spread)
         return np.asarray(logit(means.clip(1e-9, 1 - 1e-9)) * stretch + self.spread * z)
 
 
-class Study:
+class SimulatedStudy:
     """A design, with so many participants in each of the theories' conditions."""
 
-    def __init__(self, theories: Theories, participants: Sequence[int], people: People) -> None:
+    def __init__(
+        self, theories: Theories, participants: Sequence[int], people: Assumptions
+    ) -> None:
         self._theories, self._people = theories, people
         conditions = np.repeat(np.arange(len(participants)), participants)
         # (participants, cells): the chance that a trial is of that cell.

@@ -7,8 +7,9 @@ import numpy as np
 import pandas as pd
 from scipy.special import ndtri
 
+from wuglab.analysis.arrays import Floats
 from wuglab.analysis.ceiling import Grouping
-from wuglab.analysis.held_out import Floats, fit
+from wuglab.analysis.held_out import fit
 from wuglab.analysis.likelihoods import Accuracies
 from wuglab.analysis.ranking import Ranking, rank
 from wuglab.analysis.responses import Prediction, Responses
@@ -70,7 +71,7 @@ def _distance(means: Responses, predicted: Floats) -> float:
 
 
 def _participants(means: Floats, sizes: Floats, sds: Floats) -> Responses:
-    """Stand-ins with exactly each mean and spread. A normal likelihood depends on nothing else."""
+    """Stand-in participants with exactly each mean and SD, which is all that the fit reads."""
     accuracies = []
     for mean, n, sd in zip(means, sizes.astype(int), sds, strict=True):
         z = ndtri((np.arange(n) + 0.5) / n)

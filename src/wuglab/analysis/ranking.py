@@ -9,8 +9,9 @@ import numpy as np
 from numpy.typing import ArrayLike
 from scipy.special import stdtrit
 
+from wuglab.analysis.arrays import Floats
 from wuglab.analysis.ceiling import Grouping, gain
-from wuglab.analysis.held_out import Fitted, Floats, fit
+from wuglab.analysis.held_out import Fitted, fit
 from wuglab.analysis.likelihoods import model_of
 from wuglab.analysis.responses import Prediction, Responses
 

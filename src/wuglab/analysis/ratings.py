@@ -3,8 +3,10 @@
 import math
 from collections import defaultdict
 from collections.abc import Sequence
-from statistics import NormalDist, correlation
+from statistics import correlation
 from typing import Any
+
+from wuglab.analysis.intervals import Z
 
 Record = dict[str, Any]
 
@@ -39,7 +41,7 @@ def pearson(x: Sequence[float], y: Sequence[float]) -> dict[str, float]:
     r = low = high = p = math.nan
     if n >= 4 and len(set(x)) > 1 and len(set(y)) > 1:
         r = max(-1.0, min(1.0, correlation(x, y)))
-        margin = math.tanh(NormalDist().inv_cdf(0.975) / math.sqrt(n - 3))
+        margin = math.tanh(Z / math.sqrt(n - 3))
         low, high = (r - margin) / (1 - r * margin), (r + margin) / (1 + r * margin)
         p = float(betainc(n / 2 - 1, 0.5, 1 - r * r))
     return {"n": n, "r": r, "ci_low": low, "ci_high": high, "p": p}

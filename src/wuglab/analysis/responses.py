@@ -9,9 +9,9 @@ from functools import cached_property
 from typing import Literal, NamedTuple, Self
 
 import numpy as np
-from numpy.typing import ArrayLike, NDArray
+from numpy.typing import ArrayLike
 
-from wuglab.analysis.held_out import Floats, Ints
+from wuglab.analysis.arrays import Floats, Ints, numbered
 
 Task = Literal["choice", "judgement", "production", "value", "accuracy"]
 OTHER, BARE = 1, 2
@@ -119,27 +119,6 @@ class Responses:
     def guessing(self) -> Prediction:
         """The prediction of a learner that never has an answer."""
         return Prediction(np.zeros((self.cells, self.answers.shape[1])), unsure=np.ones(self.cells))
-
-
-def numbered(*columns: NDArray[np.generic]) -> tuple[Ints, Ints]:
-    """Number the distinct rows of some columns in order, and give a row of each number.
-
-    >>> numbers, rows = numbered(np.array([7, 3, 7]), np.array([0, 1, 0]))
-    >>> numbers.tolist(), rows.tolist()
-    ([1, 0, 1], [1, 0])
-    """
-    table = np.column_stack(columns)
-    order = np.lexsort(table.T[::-1])
-    table, begins = table[order], np.ones(len(order), bool)
-    begins[1:] = (table[1:] != table[:-1]).any(axis=1)
-    numbers = np.empty(len(order), np.int64)
-    numbers[order] = begins.cumsum() - 1
-    return numbers, order[begins]
-
-
-def totals(group: Ints, values: Floats, groups: int) -> Floats:
-    """(rows, columns) → (groups, columns)."""
-    return np.column_stack([np.bincount(group, column, groups) for column in values.T])
 
 
 def _occurrence(keys: Ints) -> Ints:

@@ -3,15 +3,17 @@
 import math
 from collections import Counter
 from collections.abc import Sequence
+from fractions import Fraction
 
 import numpy as np
 from scipy.special import ndtri
 
 from wuglab.analysis.allocation import MOST_SIZED, Allocator
-from wuglab.analysis.held_out import Floats
-from wuglab.analysis.power import TIE, People, Study
+from wuglab.analysis.arrays import Floats
+from wuglab.analysis.power import TIE, Assumptions, SimulatedStudy
 from wuglab.analysis.ranking import LEAST_PARTICIPANTS
 from wuglab.analysis.theories import Theories
+from wuglab.core.apportion import apportion
 from wuglab.core.errors import InputError
 from wuglab.core.progress import Progress
 from wuglab.core.seeds import seed_from
@@ -25,20 +27,21 @@ _PILOT_PEOPLE = 60_000
 _STEP = 1.1
 
 
-def apportioned(shares: Floats, participants: int) -> list[int]:
-    """Whole numbers of participants, by the largest remainders.
+def condition_sizes(shares: Floats, participants: int) -> list[int]:
+    """The participants in each condition, none of which may be empty.
 
-    >>> apportioned(np.array([0.5, 0.25, 0.25]), 10)
+    >>> condition_sizes(np.array([0.5, 0.25, 0.25]), 10)
     [5, 3, 2]
     """
-    exact = shares / shares.sum() * participants
-    sizes = np.floor(exact + 1e-9).astype(int)
-    sizes[np.argsort((sizes - exact).round(9), kind="stable")[: participants - sizes.sum()]] += 1
-    if not sizes.all():
+    # As fractions, remainders that are equal on paper are equal here too.
+    sizes = apportion(
+        participants, [Fraction(share).limit_denominator() for share in shares.tolist()]
+    )
+    if not all(sizes):
         raise InputError(
             f"{participants:,} participants leave some of the {len(sizes):,} conditions empty."
         )
-    return list(map(int, sizes))
+    return sizes
 
 
 class Simulator:
@@ -48,7 +51,7 @@ class Simulator:
         self,
         theories: Theories,
         shares: Floats,
-        people: People,
+        people: Assumptions,
         simulations: int,
         seed: int,
         show: Progress,
@@ -57,7 +60,7 @@ class Simulator:
         self._simulations, self._seed, self._show = simulations, seed, show
 
     def recovery(self, participants: int) -> Recovery:
-        """Learners that predict alike share their simulated studies."""
+        """The chance of each outcome under each learner. Those that predict alike share studies."""
         names, groups = self._theories.names, [*self._theories.alike, self._theories.guessers]
         first = {at: group[0] for group in groups for at in group}
         found = self._simulated(sorted({*first.values()}), participants, self._simulations, "final")
@@ -88,7 +91,7 @@ class Simulator:
             size = min(MOST_SIZED, math.ceil(wanted))
 
     def _found(self, recovery: Recovery, participants: int, power: float) -> dict[int, float]:
-        """Each learner's power, unless the largest study leaves one of them short."""
+        """Each learner's power. Refuses if even the largest study leaves one short of `power`."""
         names = self._theories.names
         winners = [group[0] for group in self._theories.alike if names[group[0]] in recovery]
         found = {at: recovery[names[at]][names[at]] for at in winners}
@@ -105,7 +108,9 @@ class Simulator:
         self, truths: Sequence[int], participants: int, studies: int, purpose: object
     ) -> Recovery:
         names, recovery = self._theories.names, {}
-        study = Study(self._theories, apportioned(self._shares, participants), self._people)
+        study = SimulatedStudy(
+            self._theories, condition_sizes(self._shares, participants), self._people
+        )
         for done, truth in enumerate(truths):
             rng = np.random.default_rng(seed_from(self._seed, purpose, participants, names[truth]))
             won: Counter[str] = Counter()

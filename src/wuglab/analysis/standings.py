@@ -9,15 +9,16 @@ from typing import Any, NamedTuple
 import numpy as np
 from scipy.special import stdtrit
 
+from wuglab.analysis.arrays import Floats, Ints, numbered, totals
 from wuglab.analysis.ceiling import Grouping, gain
-from wuglab.analysis.held_out import Floats, Ints
+from wuglab.analysis.intervals import wilson
 from wuglab.analysis.ranking import Ranking, rank
-from wuglab.analysis.responses import Prediction, Responses, numbered, totals
+from wuglab.analysis.responses import Prediction, Responses
 
 Record = dict[str, Any]
 
 
-class Kind(NamedTuple):
+class CellKind(NamedTuple):
     """Cells whose answers are averaged together."""
 
     condition: str
@@ -33,7 +34,7 @@ class Group:
     responses: Responses
     predictions: Mapping[str, Prediction]
     kind: Ints
-    kinds: Sequence[Kind]
+    kinds: Sequence[CellKind]
     item: Ints
     guess: Floats
     """The chance of the first option in an even guess."""
@@ -116,7 +117,7 @@ class Group:
         low, high = (mean + sign * errors * np.sqrt(variance) for sign in (-1, 1))
         if responses.task != "value":
             trials = np.bincount(kind[unit], responses.trials).astype(float)
-            low, high = _wilson(mean, variance, people, trials, errors)
+            low, high = wilson(mean, _effective_size(mean, variance, people, trials), errors)
         kinds = [self.kinds[number] for number in present.tolist()]
         order = sorted(range(len(kinds)), key=lambda at: _natural(kinds[at]))
         records = []
@@ -138,23 +139,17 @@ class Group:
         return records
 
 
-def _wilson(
-    share: Floats, variance: Floats, people: Ints, trials: Floats, errors: Floats
-) -> tuple[Floats, Floats]:
-    """Wilson's interval, for as many independent answers as would give a share that variance.
+def _effective_size(share: Floats, variance: Floats, people: Ints, trials: Floats) -> Floats:
+    """The number of independent answers that would give a share this variance.
 
-    They are no more than the trials. People who all gave one answer count once each.
+    It is at most the trials. People who all gave one answer count once each.
     """
     binomial = share * (1 - share)
-    size = np.where(
-        binomial > 0, np.minimum(binomial / np.maximum(variance, 1e-12), trials), people
-    )
-    pull = errors**2 / size
-    margin = np.sqrt(pull * (binomial + pull / 4))
-    return (share + pull / 2 - margin) / (1 + pull), (share + pull / 2 + margin) / (1 + pull)
+    size = np.minimum(binomial / np.maximum(variance, 1e-12), trials)
+    return np.where(binomial > 0, size, people)
 
 
-def _natural(kind: Kind) -> tuple[list[Any], str]:
+def _natural(kind: CellKind) -> tuple[list[Any], str]:
     """`e2` comes before `e10`."""
     parts = re.split(r"(\d+(?:\.\d+)?)", kind.condition)
     return [float(part) if at % 2 else part for at, part in enumerate(parts)], kind.items

@@ -8,8 +8,7 @@ from typing import NamedTuple, Self
 import numpy as np
 from scipy.special import expit, log_expit, logsumexp
 
-from wuglab.analysis.held_out import Floats, Ints
-from wuglab.analysis.responses import totals
+from wuglab.analysis.arrays import Floats, Ints, totals
 
 _CELLS = 4
 """The most kinds of item that a condition is cut into."""

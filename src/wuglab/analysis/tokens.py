@@ -12,9 +12,10 @@ import numpy as np
 import pandas as pd
 
 from wuglab.analysis import curves
+from wuglab.analysis.arrays import Floats
 from wuglab.analysis.curves import Means
 from wuglab.analysis.estimates import name_of, t_margin
-from wuglab.analysis.series import Floats, Series, number_groups
+from wuglab.analysis.series import Series, number_groups
 from wuglab.analysis.verdicts import NEGLIGIBLE
 
 WEIGHTS = np.array([-1, -0.5, -0.25, *np.arange(-1, 16) / 10, 1.75, 2, 3, 5, 10])

@@ -7,19 +7,20 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from wuglab.analysis.standings import Group
-from wuglab.api.cells import Cells
 from wuglab.api.entrants import depends_on_seed, entrants
 from wuglab.api.learner_tables import Learners
 from wuglab.api.predictions import Examined
 from wuglab.api.result import Record, Reported, frame
-from wuglab.core.errors import InputError, choices, count
+from wuglab.api.trial_cells import Cells
+from wuglab.core.errors import InputError, choices, count, first_few, listed
 from wuglab.core.progress import Progress
 from wuglab.io.output import Output
 from wuglab.io.readers.heard import Heard, read_heard
 from wuglab.io.readers.tables import Source
 from wuglab.io.readers.trials import Trials, read_trials
 from wuglab.learners.protocols import check_device
-from wuglab.report.verdict import listed, verdict_sentences
+from wuglab.learners.registry import Kind
+from wuglab.report.verdict import verdict_sentences
 from wuglab.sweep.questions import pose
 from wuglab.sweep.variants import Variant
 
@@ -155,7 +156,7 @@ def compare(
         raise InputError(f"direction applies to ratings and looking times, not to a {trials.task}.")
     posed = pose(lists, zip(trials.heard, trials.question, strict=True), trials.task, segments)
     cells = Cells(trials, posed)
-    kind: Any = "inflector" if lists.inflects else "scorer"
+    kind: Kind = "inflector" if lists.inflects else "scorer"
     variants = entrants(learners, settings or {}, posed, kind, seeds, repetitions, device)
     if out is not None:
         Output(out, Comparison.__name__.lower(), [answers, heard]).check(["report.html"])
@@ -173,7 +174,7 @@ def compare(
 def _about_people(heard: Heard, trials: Trials) -> list[str]:
     notes, used = [], set(trials.heard)
     if unused := [" / ".join(key) for key, at in heard.list_of.items() if at not in used]:
-        some = ", ".join(unused[:5]) + ", …" * bool(unused[5:])
+        some = first_few(unused, 5)
         notes.append(f"{heard.name} has {count(len(unused), 'list')} with no answers: {some}.")
     stems = [{each.text for each in own} for own in heard.lists]
     if known := sum(

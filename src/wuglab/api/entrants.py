@@ -8,16 +8,18 @@ from wuglab.api.learner_tables import Learners, learner_tables
 from wuglab.core.errors import InputError
 from wuglab.learners import registry
 from wuglab.learners.protocols import HasPrior
+from wuglab.report.verdict import UNEXPOSED
 from wuglab.sweep.questions import Questions
 from wuglab.sweep.variants import Variant, variants_from
 
-QUICK = ("chance", "match-types", "match-tokens", "majority", "tolerance")
+TOLD = ("chance", "match-types", "match-tokens", "majority", "tolerance")
 UNTOLD = ("chance", "ngram", "bayes")
+"""The default learners, where the tables tell which items follow the rule and where not."""
 MAX_SEEDS = 1000
-_FAIR: dict[str, dict[str, list[Any]]] = {name: {"recall": [True]} for name in QUICK[1:4]}
+_FAIR: dict[str, dict[str, list[Any]]] = {name: {"recall": [True]} for name in TOLD[1:4]}
 _FAIR["tolerance"] = {"max_p": [0.001]}
-"""Inflectors' settings, unless the user says otherwise. Without them `tolerance` wins by
-remembering heard stems, and loses by an accidental rule in a few of a hundred lists."""
+"""The inflectors' defaults here. Without `recall`, `tolerance` would beat its rivals just by
+remembering heard stems. Without `max_p`, it would find an accidental rule in a few lists of 100."""
 
 
 def entrants(
@@ -29,7 +31,10 @@ def entrants(
     repetitions: int,
     device: str,
 ) -> dict[str, Variant]:
-    """A setting with a list of values enters a learner once for each. Notes go to `posed`."""
+    """The variants to run, by their labels. Notes are added to `posed`.
+
+    A setting with a list of values enters its learner once for each.
+    """
     if not 1 <= seeds <= MAX_SEEDS:
         raise InputError(f"seeds is {seeds}, but must be from 1 to {MAX_SEEDS:,}.")
     if repetitions < 1:
@@ -39,7 +44,7 @@ def entrants(
             f"Ran {', '.join(UNTOLD)}. The matchers, majority and tolerance must be told the rule, "
             f"but {posed.untold}."
         )
-    tables = learner_tables(learners or (UNTOLD if posed.untold else QUICK), settings, [kind])
+    tables = learner_tables(learners or (UNTOLD if posed.untold else TOLD), settings, [kind])
     entered: dict[str, Variant] = {}
     for name, (axes, folder) in tables.items():
         axes.pop("test_after", None)  # People are compared with the learner at the end of its list.
@@ -52,30 +57,32 @@ def entrants(
         for variant in [*own, *_unexposed(own)]:
             if "initialisations" not in axes and depends_on_seed(variant):
                 variant = replace(variant, initialisations=seeds)
-            entered[label_of(variant, own)] = variant
+            entered[label_of(variant.name, variant.asked, [each.asked for each in own])] = variant
     return entered
 
 
 def depends_on_seed(variant: Variant) -> bool:
-    """A pretrained model that hears nothing has no use for its seed."""
+    """Whether another seed could give other answers. An unexposed pretrained model's cannot."""
     naive = variant.asked.get("exposure") == "none" and issubclass(variant.source.load(), HasPrior)
     return not (naive or variant.traits.seed_independent)
 
 
 def _unexposed(variants: Iterable[Variant]) -> list[Variant]:
-    """What a learner knew before may fit people as well as what it learned."""
+    """Each pretrained variant with no exposure, since its prior alone may fit people as well."""
     return [
-        replace(
-            variant, asked={**variant.asked, "exposure": "none"}, name=f"{variant.name} (unexposed)"
-        )
+        replace(variant, asked={**variant.asked, "exposure": "none"}, name=variant.name + UNEXPOSED)
         for variant in variants
         if issubclass(variant.source.load(), HasPrior)
         and variant.asked.get("exposure", "none") != "none"
     ]
 
 
-def label_of(variant: Variant, kin: Sequence[Variant]) -> str:
+def label_of(name: str, settings: Mapping[str, Any], kin: Sequence[Mapping[str, Any]]) -> str:
     """Such as `tolerance (memory = 0.5)`, with the settings that differ among a learner's `kin`."""
-    varied = [key for key, v in kin[0].asked.items() if any(k.asked.get(key) != v for k in kin)]
-    settings = ", ".join(f"{key} = {variant.asked.get(key)}" for key in varied)
-    return f"{variant.name} ({settings})" if settings else variant.name
+    varied = [key for key in settings if _differs(key, kin)]
+    shown = ", ".join(f"{key} = {settings[key]}" for key in varied)
+    return f"{name} ({shown})" if shown else name
+
+
+def _differs(key: str, kin: Sequence[Mapping[str, Any]]) -> bool:
+    return any(each.get(key) != kin[0].get(key) for each in kin)

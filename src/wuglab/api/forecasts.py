@@ -7,15 +7,15 @@ from typing import NamedTuple
 
 import numpy as np
 
-from wuglab.analysis.held_out import Floats, Ints
+from wuglab.analysis.arrays import Floats, Ints, totals
 from wuglab.analysis.power import TIE
-from wuglab.analysis.responses import Prediction, totals
+from wuglab.analysis.responses import Prediction
 from wuglab.analysis.standings import Group
 from wuglab.analysis.theories import Items, Theories, Theory
-from wuglab.api.cells import Cells
 from wuglab.api.entrants import depends_on_seed, entrants
 from wuglab.api.learner_tables import Learners
 from wuglab.api.predictions import Examined
+from wuglab.api.trial_cells import Cells
 from wuglab.core.errors import InputError, blaming
 from wuglab.core.progress import Progress
 from wuglab.design.experiment import Experiment
@@ -42,7 +42,7 @@ class Forecast(NamedTuple):
 
 @dataclass(frozen=True)
 class Forecaster:
-    """Fits go through the store in `out`, and the engines."""
+    """Trains an experiment's learners on participants' lists, keeping the fits in `out`."""
 
     experiment: Experiment
     trials: int

@@ -4,7 +4,7 @@ from collections.abc import Mapping, Sequence
 from statistics import fmean
 from typing import NamedTuple, Self
 
-from wuglab.analysis.pair_accuracy import t_interval, wilson_interval
+from wuglab.analysis.intervals import t_interval, wilson
 from wuglab.learners.evaluator import Marks, length_accuracy, mark_pairs
 from wuglab.learners.pretrained.sentences import Row, Scored
 from wuglab.learners.protocols import Traits
@@ -31,12 +31,13 @@ class PairMarks(NamedTuple):
     def tally(self, pairs: Sequence[int]) -> Row:
         """Of some pairs. The intervals take them to be independent."""
         correct = [self.correct[at] for at in pairs]
-        low, high = wilson_interval(accuracy := fmean(correct), len(pairs))
+        low, high = wilson(accuracy := fmean(correct), len(pairs))
         row = {
             "count": len(pairs),
             "accuracy": accuracy,
-            "low": low,
-            "high": high,
+            # Rounding may put an end just outside, at an accuracy of 0 or 1.
+            "low": min(max(low, 0.0), accuracy),
+            "high": max(min(high, 1.0), accuracy),
             "ties": correct.count(0.5),
             "luce": fmean(self.luce[at] for at in pairs),
             "length_accuracy": length_accuracy([n for at in pairs for n in self.lengths[at]]),

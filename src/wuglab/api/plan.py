@@ -9,14 +9,14 @@ import numpy as np
 import pandas as pd
 
 from wuglab.analysis.allocation import MOST_SIZED, Allocator, choose
-from wuglab.analysis.held_out import Floats, Ints
-from wuglab.analysis.power import People
+from wuglab.analysis.arrays import Floats, Ints
+from wuglab.analysis.power import Assumptions
 from wuglab.analysis.ranking import LEAST_PARTICIPANTS
-from wuglab.analysis.sizing import Simulator, apportioned
+from wuglab.analysis.sizing import Simulator, condition_sizes
 from wuglab.analysis.theories import Theories
 from wuglab.api.forecasts import Forecaster
-from wuglab.api.result import Reported
-from wuglab.core.errors import InputError
+from wuglab.api.result import Result
+from wuglab.core.errors import InputError, listed
 from wuglab.core.progress import Progress, quiet
 from wuglab.design.experiment import Experiment, ExperimentSource, load_experiment
 from wuglab.design.lists_section import check_sizes
@@ -24,9 +24,8 @@ from wuglab.design.participants import Condition, conditions_of, shares_of
 from wuglab.design.rewrite import planned_text
 from wuglab.io.output import Output
 from wuglab.learners.protocols import check_device
-from wuglab.report.page import Block, Report, as_text
+from wuglab.report.page import Block, as_text
 from wuglab.report.plan import PlanContents, paragraph, plan_report, preregistration, view
-from wuglab.report.verdict import listed
 
 MAX_CONDITIONS = 1_000
 MAX_SIMULATIONS = 100_000
@@ -37,13 +36,13 @@ _WIDE_SPREAD = 2
 _EXPERIMENT, _PREREGISTRATION = "experiment.toml", "preregistration.md"
 
 
-class Plan(Reported):
+class Plan(Result):
     """The result of `wuglab.plan`."""
 
     def __init__(
         self, contents: PlanContents, experiment: Experiment, chosen: Sequence[Condition]
     ) -> None:
-        self._contents, self._experiment, self._inputs = contents, experiment, experiment.files
+        self._contents, self._experiment = contents, experiment
         self._shares = list(zip(chosen, contents.conditions["participants"].tolist(), strict=True))
         self.conditions: pd.DataFrame = contents.conditions
         """A row for each chosen condition, with its `participants`."""
@@ -73,20 +72,15 @@ class Plan(Reported):
 
     def save(self, folder: str | PathLike[str]) -> Path:
         """Write `experiment.toml`, `preregistration.md`, and a page, whose path is returned."""
-        text = self._text(Path(folder))
+        trials = self._contents.people.trials
+        text = planned_text(self._experiment, self._shares, trials, Path(folder))
         report = plan_report(self._contents, text)
         files = {_EXPERIMENT: text, _PREREGISTRATION: preregistration(self._contents)}
-        Output(folder, "plan", self._inputs).write({**files, **report.files()})
+        Output(folder, "plan", self._experiment.files).write({**files, **report.files()})
         return Path(folder) / report.page
-
-    def _text(self, folder: Path) -> str:
-        return planned_text(self._experiment, self._shares, self._contents.people.trials, folder)
 
     def _view(self) -> list[Block]:
         return view(self._contents)
-
-    def _report(self) -> Report:
-        return plan_report(self._contents, self._text(self._experiment.folder))
 
 
 def plan(
@@ -167,7 +161,7 @@ def plan(
             "lapse as often in each. If a longer list is simply harder, that can pass for a theory."
         )
     notes += _if_people_differ_more(theories, shares, people, participants)
-    sizes = apportioned(shares, participants)
+    sizes = condition_sizes(shares, participants)
     contents = PlanContents(
         title=loaded.title,
         conditions=pd.DataFrame([each.columns for each in chosen]).assign(participants=sizes),
@@ -190,7 +184,7 @@ def plan(
 
 def _people(
     participants: int | None, power: float | None, trials: int | None, lapse: float, spread: float
-) -> People:
+) -> Assumptions:
     if (participants is None) == (power is None):
         raise InputError("Give either the number of participants or the power that you want.")
     if trials is None:
@@ -202,7 +196,7 @@ def _people(
     for name, (value, least, most) in ranges.items():
         if value is not None and not least <= value <= most:
             raise InputError(f"{name} is {value:g}, but must be from {least} to {most}.")
-    return People(int(trials), lapse, spread)
+    return Assumptions(int(trials), lapse, spread)
 
 
 def _series(conditions: Sequence[Condition]) -> Ints:
@@ -213,7 +207,7 @@ def _series(conditions: Sequence[Condition]) -> Ints:
 
 
 def _if_people_differ_more(
-    theories: Theories, shares: Floats, people: People, participants: int
+    theories: Theories, shares: Floats, people: Assumptions, participants: int
 ) -> list[str]:
     if people.spread >= _WIDE_SPREAD or _alike(theories):
         return []

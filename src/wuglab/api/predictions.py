@@ -5,42 +5,31 @@ from contextlib import ExitStack
 from dataclasses import dataclass
 from pathlib import Path
 from tempfile import TemporaryDirectory
-from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from wuglab.analysis.held_out import Floats, Ints
+from wuglab.analysis.arrays import Floats, Ints
 from wuglab.analysis.responses import OTHER, Prediction
-from wuglab.api.entrants import entrants
-from wuglab.api.learner_tables import Learners
 from wuglab.core.progress import Progress, quiet
-from wuglab.io.readers.heard import read_heard
-from wuglab.io.readers.tables import Source
-from wuglab.io.readers.trials import Task, read_trials
+from wuglab.io.readers.trials import Task
 from wuglab.learners import evaluator
-from wuglab.learners.protocols import Traits, check_device
+from wuglab.learners.protocols import Traits
 from wuglab.sweep.asking import ask
-from wuglab.sweep.questions import Asking, Option, Questions, pose
+from wuglab.sweep.questions import Option, Questions
 from wuglab.sweep.store import Store
 from wuglab.sweep.variants import Variant
-
-if TYPE_CHECKING:
-    import pandas as pd
 
 _ROUNDING = 1e-9
 
 
 @dataclass(frozen=True)
-class Scores:
-    """A learner's answers to all that was asked, as (seeds, items). The last item is nothing."""
+class LearnerAnswers:
+    """A learner's answers, as (seeds, items). A last column of zeros serves the place -1."""
 
     traits: Traits
     inflects: bool
     score: Floats
     unsure: Floats
-
-    def seed(self, number: int) -> "Scores":
-        return Scores(self.traits, self.inflects, self.score[[number]], self.unsure[[number]])
 
     def prediction(self, task: Task, places: Ints, lists: Ints) -> Prediction:
         """In the mean over seeds. `places` is (cells, options), and `lists` is each cell's list."""
@@ -117,7 +106,7 @@ class Examined:
         sizes = [len(stimuli.asked) for stimuli in posed.stimuli.values()]
         starts = dict(zip(posed.stimuli, np.cumsum([0, *sizes]).tolist(), strict=False))
         self._starts = {at: starts[data] for at, data in posed.data.items()}
-        self.scores: dict[str, Scores] = {}
+        self.scores: dict[str, LearnerAnswers] = {}
         for name, variant in variants.items():
             seeds = list(zip(*(answered[variant][data] for data in posed.stimuli), strict=True))
             columns = (
@@ -127,78 +116,13 @@ class Examined:
                 ]
                 for key in ("score", "unsure")
             )
-            self.scores[name] = Scores(
+            self.scores[name] = LearnerAnswers(
                 variant.traits, inflects, *(np.array(c, float) for c in columns)
             )
 
     def places(self, lists: Sequence[int], options: Sequence[Sequence[Option | None]]) -> Ints:
-        """(cells, options): where `Scores` has each option, or -1."""
+        """(cells, options): where `LearnerAnswers` has each option, or -1."""
         places = np.full((len(lists), max(map(len, options))), -1)
         for row, (at, own) in enumerate(zip(lists, options, strict=True)):
             places[row, : len(own)] = [self._starts[at] + o.place if o else -1 for o in own]
         return places
-
-
-def predict(
-    tests: Source,
-    heard: Source,
-    learners: Learners | None = None,
-    out: str | Path | None = None,
-    *,
-    settings: Mapping[str, Any] | None = None,
-    seeds: int = 1,
-    repetitions: int = 1,
-    segments: str | None = None,
-    jobs: int | None = None,
-    device: str = "auto",
-    progress: Progress | None = None,
-) -> "pd.DataFrame":
-    """Learners' answers to a test, with no people: a row for each learner, seed and test `row`.
-
-    The tables are those of `compare`, less the participants and their answers. `probability` is
-    that of the `rule` or `first` item, or of a stem's `form`, by default the commonest change's.
-    `score` is an item's, or the first item's less the second's.
-    """
-    import pandas as pd
-
-    check_device(device)
-    lists = read_heard(heard)
-    trials = read_trials(tests, lists, answered=False)
-    askings: list[Asking] = list(zip(trials.heard, trials.question, strict=True))
-    posed = pose(lists, askings, trials.task, segments)
-    kind: Any = "inflector" if lists.inflects else "scorer"
-    variants = entrants(learners, settings or {}, posed, kind, seeds, repetitions, device)
-    examined = Examined(posed, variants, lists.inflects, repetitions, out, jobs, device, progress)
-    turned = [
-        side < 0 and not q.template for side, q in zip(trials.sides(), trials.question, strict=True)
-    ]
-    options = [posed.options[a][:: 1 - 2 * turn] for a, turn in zip(askings, turned, strict=True)]
-    places, table = examined.places(trials.heard, options), trials.table
-    shown = ("rule", "foil", "first", "second", "item", "stem", "form", "tag")
-    columns = {"row": range(len(table)), "condition": trials.condition}
-    columns |= {name: table.text(name, blank=True) for name in shown if name in table}
-    guess = np.array([own[0].chance for own in options])
-    frames = [
-        pd.DataFrame(
-            {"learner": name, "seed": seed + 1, **columns}
-            | _measures(scores.seed(seed), trials.task, places, np.array(trials.heard), guess)
-        )
-        for name, scores in examined.scores.items()
-        for seed in range(len(scores.score))
-    ]
-    return pd.concat(frames, ignore_index=True)
-
-
-def _measures(
-    scores: Scores, task: Task, places: Ints, lists: Ints, guess: Floats
-) -> dict[str, Any]:
-    own, traits = scores.score[0, places], scores.traits
-    if task == "production":
-        return {"probability": own[:, 0] + scores.unsure[0, places[:, 0]] * guess}
-    if task != "choice":
-        prediction = scores.prediction("value", places, lists)
-        return {"score": prediction.evidence[:, 0]}
-    chooses = traits.log_probabilities or traits.deterministic_choice or traits.states_probabilities
-    chances = scores.prediction(task, places, lists).of_first(0.5)
-    lead = np.subtract(own[:, 0], own[:, 1], out=np.zeros(len(own)), where=own[:, 0] != own[:, 1])
-    return {"probability": chances if chooses or scores.inflects else np.nan, "score": lead}

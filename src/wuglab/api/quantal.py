@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Any
 import pandas as pd
 
 from wuglab.analysis.people.series import SIZES_COLUMNS, People, judge_people
-from wuglab.analysis.reading import Wishes, read_series
+from wuglab.analysis.read_series import TableOptions, read_series
 from wuglab.analysis.series import beside
 from wuglab.analysis.sweep import Shapes, analyse_series
 from wuglab.api.result import Reported
@@ -117,8 +117,10 @@ def quantal(
     """
     table, settings, unfinished = _of_sweep(results)
     columns = [by] if isinstance(by, str) else settings if by is None else by
-    wishes = Wishes(columns, replicate, measure, types, exceptions, where, encoding, lists, items)
-    series, notes = read_series(table, wishes, chance)
+    options = TableOptions(
+        columns, replicate, measure, types, exceptions, where, encoding, lists, items
+    )
+    series, notes = read_series(table, options, chance)
     shapes = analyse_series(series)
     people = judge_people(series, shapes.steps) if series.of_people else None
     shapes = replace(shapes, steps=people.steps) if people else shapes

@@ -6,8 +6,8 @@ from dataclasses import dataclass
 from functools import partial
 from typing import TYPE_CHECKING, Literal
 
-from wuglab.api.charts import Chart, symbol_features
 from wuglab.api.result import Record, Result, frame
+from wuglab.api.symbol_chart import SymbolChart, symbol_features
 from wuglab.core.errors import InputError, count
 from wuglab.core.records import Training
 from wuglab.io.readers.corpus import is_table
@@ -146,7 +146,7 @@ def rules(
     prior: Prior = "extensions",
     memory: float = 1.0,
     count: Literal["types", "tokens"] = "types",
-    features: Chart | None = None,
+    features: SymbolChart | None = None,
     ordered: str | Sequence[str] = (),
     anchored: bool = False,
     seed: int = 0,

@@ -7,16 +7,16 @@ from typing import Literal
 
 from pydantic import Field
 
-from wuglab.api.scores import Scores as Scores
+from wuglab.api.score_result import Scores
 from wuglab.core.progress import Progress
 from wuglab.core.settings import Settings
 from wuglab.io.readers.grids import is_path
-from wuglab.io.readers.pairs import Chosen, Format
-from wuglab.io.readers.sentence_files import Layout, is_folder, list_sources, read_sentences
+from wuglab.io.readers.pairs import Format, PairColumns
+from wuglab.io.readers.sentence_files import FileOptions, is_folder, list_sources, read_sentences
 from wuglab.io.readers.tables import Source
+from wuglab.learners.pretrained.files import find_model
 from wuglab.learners.pretrained.model import open_model
 from wuglab.learners.pretrained.sentences import Method, method_for, score_sentences
-from wuglab.learners.pretrained.sources import find_model
 
 
 class _Options(Settings):
@@ -60,8 +60,8 @@ def score(
     notes: list[str] = []
     sources = list_sources([sentences, *more], notes)
     several = len(sources) > 1 or is_folder(sentences)
-    layout = Layout(format, sentence, Chosen(good, bad, group), encoding)
-    read = read_sentences(sources, layout, several)
+    options = FileOptions(format, sentence, PairColumns(good, bad, group), encoding)
+    read = read_sentences(sources, options, several)
     saved = open_model(find_model(model, revision))
     used = method_for(saved, method)
     found = score_sentences(

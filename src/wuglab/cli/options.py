@@ -36,7 +36,16 @@ ToCell = Annotated[
 ]
 
 
-def wishes_in(tests: list[str] | None) -> dict[str, list[str]]:
+Where = Annotated[
+    list[str] | None,
+    Option(metavar="COLUMN=VALUE", help="Keep only such rows, as in task=test. Repeatable."),
+]
+Jobs = Annotated[int | None, Option(help="Workers: by default one a core.")]
+Threads = Annotated[int | None, Option(help="Default: one for each core.")]
+Device = Annotated[str, Option(help="auto, cpu, cuda or cuda:N.")]
+
+
+def values_to_keep(tests: list[str] | None) -> dict[str, list[str]]:
     """Each column that a `--where COLUMN=VALUE` names, with the values to keep."""
     kept: dict[str, list[str]] = {}
     for test in tests or ():

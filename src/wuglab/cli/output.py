@@ -3,11 +3,13 @@
 import json
 import math
 import sys
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from typing import Annotated, Any
 
 import typer
+
+from wuglab.core.progress import Progress
 
 JsonFlag = Annotated[bool, typer.Option("--json", help="Print one JSON value and nothing else.")]
 
@@ -50,7 +52,7 @@ def note(message: str) -> None:
 
 
 @contextmanager
-def progress_bar(label: str) -> Iterator[Callable[[float, str], None]]:
+def progress_bar(label: str) -> Iterator[Progress]:
     """Yield a function that shows the share of the work done, a remark, and the time left."""
     from rich import progress
     from rich.console import Console

@@ -83,7 +83,7 @@ class Lexicon:
     """What stands between the segments when a word is written out."""
     seed: int = 0
     repetitions: int | None = None
-    """How often an experiment presents the words, which the frequencies count; None for a list."""
+    """How often an experiment presents the words; None for a list. Frequencies include this."""
 
 
 class Guess(NamedTuple):

@@ -12,7 +12,7 @@ def digest(*parts: Any) -> str:
 
 
 def text_digest(text: str) -> str:
-    """The same for one text, which is several times as quick."""
+    """Like `digest`, for one text. It is several times as quick."""
     return hashlib.sha256(text.encode()).hexdigest()[:20]
 
 

@@ -77,7 +77,7 @@ def is_spaced(words: Sequence[str]) -> bool:
 
 
 def spaced_kind(segments: str) -> str:
-    """The way of cutting words at spaces that keeps the features of `segments`."""
+    """The value of `segments` for the same words, once they turn out to be spaced."""
     return "spaced-ipa" if segments.endswith("ipa") else "spaces"
 
 

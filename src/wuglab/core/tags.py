@@ -38,6 +38,10 @@ def respell(tags: Iterable[str], known: Iterable[str] = ()) -> dict[str, str]:
 
 
 def _identity(tag: str) -> object:
-    """With two persons, as in `V;1;SG;3;PL`, only the order tells subject from object."""
+    """What two spellings of a tag share: its features.
+
+    With two persons, as in `V;1;SG;3;PL`, the order matters too, since it tells subject from
+    object.
+    """
     ordered = sum(part in _PERSONS for part in re.split(r"[;,|\s]+", re.sub(r"\(.*?\)", "", tag)))
     return tag if ordered > 1 else frozenset(tag_features(tag)) or tag

@@ -10,6 +10,7 @@ from wuglab.design.model import Design
 
 
 def exactly_one(key: str, section: StimuliSection, ways: list[str], with_rule: list[str]) -> None:
+    """Refuse a table that gives its items in none of the `ways`, or in both."""
     for name in sorted(section.model_fields_set) if section.word_list is None else ():
         if name.endswith(("_column", "_cell")) or name == "encoding":
             raise InputError(f"{key}.{name} has no effect here: it applies only with a word_list.")
@@ -57,6 +58,7 @@ def check_training_keys(train: TrainSection, inflects: bool) -> None:
 
 
 def check_weighted(train: TrainSection, rules: Sequence[Written]) -> None:
+    """Refuse `frequencies = "weights"` without the keys that it needs."""
     if train.frequencies != "weights":
         return
     needs = {
@@ -77,7 +79,10 @@ def check_sides(items: Iterable[Written], inflects: bool) -> None:
 
 
 def check_listed_tests(design: Design) -> None:
-    """A stream's words are not its items, and variants are checked as they are drawn."""
+    """Refuse a listed test item that is also listed for training, unless its set is familiar.
+
+    A stream's words may be tested. Exceptions in tokens are checked later, as they are drawn.
+    """
     if design.exposure.stream:
         return
     exceptions = () if design.exposure.in_tokens else design.exceptions

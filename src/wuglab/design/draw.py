@@ -93,7 +93,7 @@ def training_types(
 
 
 def _of_unspent_words(generator: Generator, words: Words, spent: set[str], rng: Random) -> Sample:
-    """Starts afresh from the words that are left, whenever an eighth of a pool may have gone."""
+    """Items made of unused words. The pools are filtered again as each eighth is used up."""
     while True:
         left, before = words.without(spent), len(spent)
         step = 1 + min(len(left.pools[pool]) for pool in generator.pools) // 8
@@ -135,12 +135,15 @@ def draw_training(design: Design, data: DataSet) -> tuple[list[Drawn], list[Draw
 
 
 def of_types(design: Design, data: DataSet) -> DataSet:
-    """A data set with only those exceptions that are types."""
+    """The data set as its types are drawn: with no exceptions, if those are in tokens."""
     return data._replace(exceptions=0) if design.exposure.in_tokens else data
 
 
 def how_few(drawn: int, bound: int, wanted: int, generators: Sequence[Generator]) -> str:
-    """A bound that was too large to draw may be no exact count, as where generators overlap."""
+    """Such as `only 12` or `at most 30,000`: how many items the generators can make.
+
+    A bound that was too large to draw is exact only for one generator that counts its items.
+    """
     if not COUNTED < bound < wanted:
         return f"only {drawn:,}"
     exact = len(generators) == 1 and generators[0].counted

@@ -8,8 +8,8 @@ from wuglab.core.errors import InputError, count
 from wuglab.core.records import Symbols
 from wuglab.core.seeds import stream
 from wuglab.design.draw import COUNTED, Drawn, capacity, how_few, of_types, usable_items, words_of
-from wuglab.design.exposure import Heard
-from wuglab.design.foils import Context, Foils
+from wuglab.design.exposure import Repetition
+from wuglab.design.foils import Foils, FoilSources
 from wuglab.design.generators.protocol import Generator, Language, Sample, Sides, in_turn
 from wuglab.design.model import DataSet, Design, Reading, TestSet
 from wuglab.design.pools import Words
@@ -26,7 +26,11 @@ _LOOSER = " Raising `within` matches chunk strength more loosely."
 
 
 def draw_test(
-    design: Design, data: DataSet, name: str, training: Sequence[Drawn], heard: Heard | None = None
+    design: Design,
+    data: DataSet,
+    name: str,
+    training: Sequence[Drawn],
+    heard: Repetition | None = None,
 ) -> list[Drawn]:
     """Distinct test items, of which only a familiar set's rule members occur in training.
 
@@ -43,7 +47,7 @@ def draw_test(
         if wanted < len(test.generators):
             order = rng.sample(test.generators, len(test.generators))
             test = test._replace(generators=tuple(order))
-        heard = heard or Heard([(each, "rule") for each in training], None)
+        heard = heard or Repetition([(each, "rule") for each in training], None)
         drawing = _Drawing(design, test, words_of(design, data.sizes, data.seed), training, heard)
         items = drawing.with_foils(foils, wanted, rng) if foils else drawing.written(rng)
         drawn = list(islice(items, wanted))
@@ -66,7 +70,12 @@ def draw_test(
 
 class _Drawing:
     def __init__(
-        self, design: Design, test: TestSet, words: Words, training: Sequence[Drawn], heard: Heard
+        self,
+        design: Design,
+        test: TestSet,
+        words: Words,
+        training: Sequence[Drawn],
+        heard: Repetition,
     ) -> None:
         self.design, self.test, self.words = design, test, words
         self.training, self.heard = training, heard
@@ -106,7 +115,11 @@ class _Drawing:
         return in_turn([usable_items(each, sample(each), usable) for each in test.generators])
 
     def with_foils(self, foils: Foils, wanted: int, rng: Random) -> Iterator[Drawn]:
-        """A test with no generators of its own takes its members from the training types."""
+        """Pairs whose foils are made by `foils`.
+
+        The rule's members come from the test's generators or, if it has none, from the training
+        types.
+        """
         design, own = self.design, self.test.generators
         exceptional = {drawn.sides for drawn, kind in self.heard.types if kind != "rule"}
         types = [drawn for drawn in self.training if drawn.sides not in exceptional]
@@ -126,7 +139,7 @@ class _Drawing:
 
         spelt_by = own if not all(each.listed for each in own) else [*own, *design.rules]
         alphabet = foils.change.alphabet(spelt_by, self.words)
-        context = Context(
+        context = FoilSources(
             [t.sides[0] for t in types], self._tokens(), alphabet, is_foil, wanted, rng
         )
         return (Drawn(pair, self.members[pair[0]]) for pair in foils.pairs(members(), context))

@@ -6,6 +6,7 @@ from itertools import chain
 from math import exp
 from typing import NamedTuple
 
+from wuglab.core.apportion import apportion
 from wuglab.core.errors import InputError
 from wuglab.core.records import Template
 from wuglab.core.seeds import stream
@@ -14,13 +15,13 @@ from wuglab.design.generators.listed import Listed
 from wuglab.design.generators.phrased import Phrased
 from wuglab.design.generators.protocol import Sides, in_turn
 from wuglab.design.model import PER_LINE, DataSet, Design
-from wuglab.design.tokens import apportion, counts_by_length, stream_order, token_counts
+from wuglab.design.tokens import counts_by_length, stream_order, token_counts
 from wuglab.design.variants import Variants
 
 Labelled = tuple[Drawn, Template]
 
 
-class Heard(NamedTuple):
+class Repetition(NamedTuple):
     """One repetition of the training."""
 
     types: Sequence[Labelled]
@@ -31,8 +32,11 @@ class Heard(NamedTuple):
     """Every exception that the types have among their tokens at some rate, if not at this."""
 
 
-def expose(design: Design, data: DataSet, types: Sequence[Labelled]) -> Heard:
-    """`types` is in a random order."""
+def expose(design: Design, data: DataSet, types: Sequence[Labelled]) -> Repetition:
+    """Give the types their tokens, and then their variants or their stream.
+
+    `types` is in a random order.
+    """
     types = _ranked(types, design.presentation.most_frequent, data.seed)
     weights = None
     if design.presentation.frequencies == "weights":
@@ -44,7 +48,7 @@ def expose(design: Design, data: DataSet, types: Sequence[Labelled]) -> Heard:
         return _streamed(data, [drawn for drawn, _ in types], counts)
     if counts and design.exposure.in_tokens:
         return _varied(design, data, [drawn for drawn, _ in types], counts)
-    return Heard(types, counts)
+    return Repetition(types, counts)
 
 
 def _ranked(types: Sequence[Labelled], most_frequent: str, seed: int) -> Sequence[Labelled]:
@@ -67,7 +71,7 @@ def _by_weight(
     return [types[at] for at in ranks], [exp(chances[at] - chances[ranks[0]]) for at in ranks]
 
 
-def _streamed(data: DataSet, words: Sequence[Drawn], counts: Sequence[int]) -> Heard:
+def _streamed(data: DataSet, words: Sequence[Drawn], counts: Sequence[int]) -> Repetition:
     order = stream_order(counts, stream("stream", data))
     step = dict(data.sizes).get(PER_LINE, len(order))
     lines = [
@@ -77,10 +81,12 @@ def _streamed(data: DataSet, words: Sequence[Drawn], counts: Sequence[int]) -> H
     tokens = Counter(lines)
     places = {line: place for place, line in enumerate(tokens)}
     types: list[Labelled] = [(Drawn((s,), Listed((s,), "train.stream")), "rule") for s in tokens]
-    return Heard(types, list(tokens.values()), [places[line] for line in lines])
+    return Repetition(types, list(tokens.values()), [places[line] for line in lines])
 
 
-def _varied(design: Design, data: DataSet, types: Sequence[Drawn], counts: Sequence[int]) -> Heard:
+def _varied(
+    design: Design, data: DataSet, types: Sequence[Drawn], counts: Sequence[int]
+) -> Repetition:
     """Each type's tokens, split between the rule and its exceptions as evenly as can be."""
     items: dict[Sides, Labelled] = {}
     tokens: Counter[Sides] = Counter()
@@ -94,7 +100,9 @@ def _varied(design: Design, data: DataSet, types: Sequence[Drawn], counts: Seque
             tokens[variant.sides] += share
         turn += exceptions
     heard = [sides for sides in items if tokens[sides]]
-    return Heard([items[s] for s in heard], [tokens[s] for s in heard], None, [*chain(*variants)])
+    return Repetition(
+        [items[s] for s in heard], [tokens[s] for s in heard], None, [*chain(*variants)]
+    )
 
 
 def _variants(design: Design, data: DataSet, types: Sequence[Drawn]) -> Iterator[list[Drawn]]:

@@ -122,7 +122,7 @@ def value_of(written: Any, source: str) -> Value:
 
 
 @dataclass(frozen=True)
-class Comparison:
+class Constraint:
     """One step of a `where`, such as `A.tone < B.tone` or `C.voice == +`."""
 
     text: str
@@ -144,7 +144,7 @@ class Comparison:
 
 def read_where(
     text: str, slots: Mapping[str, Sequence[str]], features: Features, source: str
-) -> list[Comparison]:
+) -> list[Constraint]:
     """The steps of a chain of comparisons. `slots` has the listed words of each plain slot."""
     first, *rest = map(str.strip, _OPERATOR.split(text))
     terms, signs = [first, *rest[1::2]], rest[::2]
@@ -185,5 +185,5 @@ def read_where(
                 raise InputError(
                     f"{source}: {sign} needs an order. Add {name!r} to features.ordered."
                 )
-        steps.append(Comparison(f" {sign} ".join(pair), tuple(s for s, _ in own), sign, operands))
+        steps.append(Constraint(f" {sign} ".join(pair), tuple(s for s, _ in own), sign, operands))
     return steps

@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 from wuglab.core.records import Symbols
 from wuglab.design.chunk_strength import ChunkStrength
-from wuglab.design.generators.near_misses import TRIES, Change, with_rivals
+from wuglab.design.generators.near_misses import TRIES, Perturbation, with_rivals
 from wuglab.design.generators.protocol import Sides, in_turn, shuffled
 
 _RIVALS_WEIGHED = 100
@@ -17,7 +17,7 @@ _RANKED = 200
 """The least number of strings, if there are so many, whose halves count as strong and weak."""
 
 
-class Context(NamedTuple):
+class FoilSources(NamedTuple):
     """What a test set's foils are made from."""
 
     types: Sequence[Symbols]
@@ -35,18 +35,18 @@ class Foils(NamedTuple):
     """The keys of a test's `foil` table."""
 
     kind: str
-    change: Change
+    change: Perturbation
     within: float | None
     """By what share of the rule's member a foil may differ in chunk strength, if they match."""
 
-    def pairs(self, members: Iterator[Symbols], context: Context) -> Iterator[Sides]:
+    def pairs(self, members: Iterator[Symbols], context: FoilSources) -> Iterator[Sides]:
         """Each of the rule's members with a foil, then each with another, and so on."""
         if self.kind == "weaker-chunks":
             return _by_strength(members, context)
         rivals = self._rivals(context)
         return with_rivals(zip(repeat(member), rivals(member)) for member in members)
 
-    def _rivals(self, context: Context) -> Callable[[Symbols], Iterator[Symbols]]:
+    def _rivals(self, context: FoilSources) -> Callable[[Symbols], Iterator[Symbols]]:
         if self.kind == "part-word":
             return _part_words(context)
         if self.kind == "non-word":
@@ -68,7 +68,7 @@ class _Matcher:
     foil could be a little weaker, and chunk strength alone would still pass the test.
     """
 
-    def __init__(self, context: Context, within: float) -> None:
+    def __init__(self, context: FoilSources, within: float) -> None:
         self._strength = ChunkStrength(context.heard.items())
         self._is_foil, self._within = context.is_foil, within
         self._lead, self._total = 0, 0.0
@@ -86,7 +86,7 @@ class _Matcher:
                 yield foil
 
 
-def _by_strength(members: Iterator[Symbols], context: Context) -> Iterator[Sides]:
+def _by_strength(members: Iterator[Symbols], context: FoilSources) -> Iterator[Sides]:
     """Among strings of one length, each of the stronger half against one of the weaker."""
     strength = cache(ChunkStrength(context.heard.items()))
     by_length = defaultdict(list)
@@ -107,7 +107,7 @@ def _by_strength(members: Iterator[Symbols], context: Context) -> Iterator[Sides
     return in_turn(rounds)
 
 
-def _part_words(context: Context) -> Callable[[Symbols], Iterator[Symbols]]:
+def _part_words(context: FoilSources) -> Callable[[Symbols], Iterator[Symbols]]:
     """The end of one word and the start of another, as long as the word that it is set against.
 
     They are those that the stream holds, unless it has none, as when each line is one word.
@@ -153,7 +153,7 @@ def _windows(strings: Iterable[Symbols], length: int) -> Iterator[Symbols]:
     return (each[at : at + length] for each in strings for at in range(len(each) - length + 1))
 
 
-def _non_words(context: Context) -> Callable[[Symbols], Iterator[Symbols]]:
+def _non_words(context: FoilSources) -> Callable[[Symbols], Iterator[Symbols]]:
     """Different heard symbols, none of which was ever heard just after the one before it."""
     symbols = list(dict.fromkeys(symbol for word in context.types for symbol in word))
     neighbours = set(_windows(context.heard, 2))

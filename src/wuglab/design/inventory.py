@@ -55,7 +55,10 @@ def used_pools(
     also: Iterable[str | None],
     notes: list[str],
 ) -> dict[str, Pool]:
-    """A pool in no slot has no effect, unless it is the inventory of the listed items."""
+    """The pools that the design uses, with a note on each of the others.
+
+    A pool that is in no slot still counts if it holds all the words of the listed training items.
+    """
     generators = [*training, *tested]
     drawn_on = {*also, *(pool for generator in generators for pool in generator.pools)}
     used = {}

@@ -5,6 +5,7 @@ from typing import Annotated, Any, Literal, get_args
 
 from pydantic import AfterValidator, BeforeValidator, Field, PlainValidator, model_validator
 
+from wuglab.core.errors import listed
 from wuglab.core.settings import Section
 from wuglab.design.schema import (
     MAX_PAIRS,
@@ -43,7 +44,7 @@ def _lengths(value: Any) -> Any:
     return axis_values({"by": 1} | value if isinstance(value, dict) else value)
 
 
-def _listed(value: Any) -> Any:
+def _as_list(value: Any) -> Any:
     return value if isinstance(value, list) else [value]
 
 
@@ -58,7 +59,7 @@ def _frequencies(value: Any) -> Any:
     if isinstance(value, str) and value != "weights":
         raise ValueError(f'{value!r} should be a number, a list of numbers, or "weights".')
     if value != "weights":
-        _counts(_listed(value), MAX_REPETITIONS)
+        _counts(_as_list(value), MAX_REPETITIONS)
     return value
 
 
@@ -85,7 +86,7 @@ class PoolSection(Section):
     words: list[Symbol] | None = Field(default=None, min_length=1)
     file: str | None = None
     size: Sizes | None = None
-    features: dict[str, Annotated[list[Any], BeforeValidator(_listed)]] | None = None
+    features: dict[str, Annotated[list[Any], BeforeValidator(_as_list)]] | None = None
     without: list[Symbol] = Field(default_factory=list)
 
     @model_validator(mode="before")
@@ -134,7 +135,7 @@ class ItemsSection(Section):
     def _from_text(cls, value: Any) -> Any:
         if not value or not isinstance(value, str | list | dict):
             raise ValueError(f'{value!r} should be a template, a list, or {{ file = "..." }}.')
-        return value if isinstance(value, dict) else {"items": _listed(value)}
+        return value if isinstance(value, dict) else {"items": _as_list(value)}
 
 
 class RivalsSection(ItemsSection):
@@ -142,7 +143,7 @@ class RivalsSection(ItemsSection):
 
     edits: int | None = Field(default=None, ge=1, le=MAX_EDITS)
     swaps: int | None = Field(default=None, ge=1, le=MAX_EDITS)
-    at: Annotated[list[int], BeforeValidator(_listed), Field(min_length=1)] | None = None
+    at: Annotated[list[int], BeforeValidator(_as_list), Field(min_length=1)] | None = None
     using: str | None = None
 
     @property
@@ -154,7 +155,7 @@ class RivalsSection(ItemsSection):
         given = self.model_fields_set
         ways = [way for way in ("file", "edits", "swaps", "kind") if way in type(self).model_fields]
         if len(given & {"items", *ways}) != 1:
-            raise ValueError(f"give exactly one of {', '.join(ways[:-1])} and {ways[-1]}.")
+            raise ValueError(f"give exactly one of {listed(ways)}.")
         needs = {"at": ("edits", "swaps"), "using": ("edits",), "match": ("edits", "swaps")}
         for key, others in (needs | {"within": ("match",)}).items():
             if key in given and given.isdisjoint(others):
@@ -195,7 +196,7 @@ class StimuliSection(Section):
     length: Annotated[list[Length], Field(min_length=1), BeforeValidator(_lengths)] | None = None
     even_lengths: bool = False
     repeats: bool = True
-    where: Annotated[list[str], BeforeValidator(_listed)] = Field(default_factory=list)
+    where: Annotated[list[str], BeforeValidator(_as_list)] = Field(default_factory=list)
     word_list: str | None = None
     stem_column: str | int | None = None
     form_column: str | int | None = None

@@ -145,7 +145,11 @@ class Lists:
             export.check_length(rows)
 
     def _counterbalanced(self) -> dict[Sizes, list[Version]]:
-        """All conditions have several versions or none has, lest they differ in that too."""
+        """The versions of each design.
+
+        If one design has no other version then none gets any, so that conditions do not differ in
+        that.
+        """
         designs = {sizes: self._experiment.design.of(sizes) for sizes in self._data_sets}
         try:
             if self._experiment.lists.counterbalance:

@@ -10,7 +10,7 @@ from wuglab.core.records import MAX_WORD_LENGTH, Item, Lexicon, Pair, Template, 
 from wuglab.core.seeds import stream
 from wuglab.design.draw import Drawn, draw_background, draw_training, of_types, words_of
 from wuglab.design.draw_tests import draw_test
-from wuglab.design.exposure import Heard, Labelled, expose
+from wuglab.design.exposure import Labelled, Repetition, expose
 from wuglab.design.features import Features
 from wuglab.design.model import DataSet, Design, Sizes
 
@@ -94,7 +94,7 @@ def _stimuli(
     design: Design,
     data: DataSet,
     types: Sequence[Labelled],
-    heard: Heard,
+    heard: Repetition,
     tests: Mapping[str, Sequence[Drawn]],
 ) -> Stimuli:
     if design.inflects:
@@ -136,7 +136,7 @@ def _background(design: Design, sizes: Sizes, seed: int) -> list[str] | None:
 
 
 def _word_stimuli(
-    design: Design, heard: Heard, tests: Mapping[str, Sequence[Drawn]]
+    design: Design, heard: Repetition, tests: Mapping[str, Sequence[Drawn]]
 ) -> WordStimuli:
     """Cut the words into segments, as those of a user's own list are."""
     from wuglab.core.segments import Segmenter

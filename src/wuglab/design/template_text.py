@@ -11,7 +11,7 @@ from wuglab.core.errors import InputError, choices
 from wuglab.design.features import Features, read_where
 from wuglab.design.generators.joining import Written, joined, sharing, slot_names
 from wuglab.design.generators.listed import Listed
-from wuglab.design.generators.near_misses import Change
+from wuglab.design.generators.near_misses import Perturbation
 from wuglab.design.generators.phrased import Phrased
 from wuglab.design.generators.protocol import Sides
 from wuglab.design.generators.templates import Side, Slot, Template
@@ -131,13 +131,15 @@ class TemplateReader:
         unspaced = not separator and len(side) == 1 and isinstance(side[0], str)
         return tuple(str(side[0])) if unspaced else side
 
-    def change(self, name: str, rivals: RivalsSection) -> Change:
+    def change(self, name: str, rivals: RivalsSection) -> Perturbation:
         if rivals.using is not None and rivals.using not in self.pools:
             raise InputError(
                 f"{self.table}.{name}.using is {rivals.using!r}, which is not a pool in [words]. "
                 f"{choices(rivals.using, self.pools)}"
             )
-        return Change(rivals.edits, rivals.swaps, rivals.at, rivals.using, self.section.repeats)
+        return Perturbation(
+            rivals.edits, rivals.swaps, rivals.at, rivals.using, self.section.repeats
+        )
 
     def paired(self, rules: list[Written], foils: list[Written]) -> list[Written]:
         if not foils:

@@ -2,9 +2,9 @@
 
 from collections import Counter
 from collections.abc import Mapping, Sequence
-from fractions import Fraction
 from random import Random
 
+from wuglab.core.apportion import apportion
 from wuglab.core.errors import InputError
 from wuglab.design.model import STREAM_ITEMS, TOKENS, Design, Sizes
 from wuglab.design.schema import MAX_TOKENS
@@ -59,23 +59,6 @@ def counts_by_length(tokens: Mapping[int, int], lengths: Sequence[int]) -> list[
         for length, count in types.items()
     }
     return [next(shares[length]) for length in lengths]
-
-
-def apportion(total: int, weights: Sequence[float]) -> list[int]:
-    """Whole numbers in proportion, by the largest remainders. Ties go to the earlier.
-
-    >>> apportion(10, [1, 1, 1])
-    [4, 3, 3]
-    """
-    exact = {weight: Fraction(weight) for weight in set(weights)}
-    whole = sum(exact[weight] * times for weight, times in Counter(weights).items())
-    parts = {weight: divmod(total * value, whole) for weight, value in exact.items()}
-    counts = [parts[weight][0] for weight in weights]
-    remainders = {weight: -float(left / whole) for weight, (_, left) in parts.items()}
-    ranked = sorted(range(len(counts)), key=lambda index: remainders[weights[index]])
-    for index in ranked[: total - sum(counts)]:
-        counts[index] += 1
-    return counts
 
 
 def _at_least_one(total: int, weights: Sequence[float], key: str) -> list[int]:

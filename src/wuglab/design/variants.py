@@ -10,7 +10,7 @@ from wuglab.design.pools import Words
 
 
 class Variants:
-    """For a design whose exceptions are in tokens."""
+    """Makes each type's exceptions, in a design whose exceptions are in tokens."""
 
     def __init__(self, design: Design, words: Words) -> None:
         self._design, self._words, self._count = design, words, 1 + design.inflects

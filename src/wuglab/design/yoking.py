@@ -15,7 +15,7 @@ from wuglab.core.errors import InputError
 from wuglab.core.seeds import stream
 from wuglab.design.draw import Drawn, draw_training, of_types, training_types, words_of
 from wuglab.design.draw_tests import draw_test
-from wuglab.design.exposure import Heard, Labelled, expose
+from wuglab.design.exposure import Labelled, Repetition, expose
 from wuglab.design.generators.joining import joined
 from wuglab.design.generators.phrased import Phrased
 from wuglab.design.generators.protocol import Language, recast
@@ -49,7 +49,7 @@ class Yoked:
         self._tests: dict[tuple[str, int | None], list[Drawn]] = {}
 
     def stimuli(self, data: DataSet, trials: Sequence[int | None]) -> Stimuli:
-        """One data set's, with at most so many distinct items in each test set."""
+        """One data set's stimuli, with at most `trials` distinct items in each test set."""
         tests = {
             name: self._test(data, name, size)
             for name, size in zip(self._design.tests, trials, strict=True)
@@ -127,10 +127,10 @@ def _test_items(
     data: DataSet,
     name: str,
     training: Sequence[Drawn],
-    heard: Heard,
+    heard: Repetition,
     most: int | None,
 ) -> list[Drawn]:
-    """So many items, or else all that the test set has."""
+    """At most `most` items of a test set."""
     test = design.tests[name]
     if most and most < (test.size or most + 1):
         fewer = replace(design, tests={**design.tests, name: test._replace(size=most)})

@@ -39,7 +39,7 @@ class Output:
         return _ANY_CONTENT in digests or file_digest(path) in digests
 
     def adopt(self, names: Iterable[str]) -> None:
-        """Take for the job's some files that a release before these lists is known to have left."""
+        """Treat these files as the job's own, if the folder has no list yet, as in wuglab 0.1."""
         if not self._list.exists():
             self._listed |= {name: [file_digest(self.folder / name)] for name in names}
 
@@ -60,7 +60,7 @@ class Output:
             raise InputError(f"{path} {whose}, and would be lost. Use another folder, or move it.")
 
     def reserve(self, names: Iterable[str]) -> None:
-        """Take some names for work in progress, which the job then writes as it likes."""
+        """Claim some names for work in progress. The job may then write them as it likes."""
         self.check(names := list(names))
         self._record(self._listed | {name: [_ANY_CONTENT] for name in names})
 
@@ -122,7 +122,7 @@ def write_atomically(path: Path, content: str | bytes, sync: bool = True) -> Non
 
 @contextmanager
 def _unless_in_use(path: Path) -> Iterator[None]:
-    """Windows neither replaces nor removes a file that is open, and says only "access denied"."""
+    """Explain "access denied", which on Windows usually means that the file is open."""
     try:
         yield
     except PermissionError:

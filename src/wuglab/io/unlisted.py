@@ -10,7 +10,7 @@ _HEAD_ENDS = "style-src 'unsafe-inline'\">\n<title>"
 
 
 def unlisted_files(page: Path, title: str | None = None) -> list[str]:
-    """Such a page and the files that it links to; none if it is another, or has another title."""
+    """A page of wuglab 0.1 and the files that it links to; none for any other page or title."""
     text = page.read_text("utf-8", errors="replace") if page.is_file() else ""
     if _HEAD_ENDS + ("" if title is None else f"{escape(title)}</title>") not in text:
         return []

@@ -66,7 +66,7 @@ def texts_of(table: "pd.DataFrame") -> set[str]:
 
 
 def csv_bytes(table: "pd.DataFrame") -> bytes:
-    """UTF-8 CSV of the very text, but for an apostrophe before a formula that could run."""
+    """UTF-8 CSV. Text is unchanged, except that a formula which could run gets an apostrophe."""
     texts = texts_of(table)
     if guarded := {text: f"'{text}" for text in texts if _FORMULA.match(text)}:
 

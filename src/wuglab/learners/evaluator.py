@@ -184,7 +184,10 @@ def _all(values: Any, valid: Callable[[Any], bool]) -> bool:
 
 
 def _one_each(answers: Any, count: int, method: str, each: str) -> list[Any]:
-    """A dictionary or a table would pass for its keys, and a set has no order."""
+    """A learner's answers as a list of the right length.
+
+    A dictionary or a table would be read as its keys, and a set has no order, so those are refused.
+    """
     misshapen = isinstance(answers, Mapping | Set | str | bytes) or hasattr(answers, "columns")
     if misshapen or not isinstance(answers, Iterable):
         raise InputError(

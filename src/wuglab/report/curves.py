@@ -10,7 +10,7 @@ from wuglab.analysis.series import describe, number_groups
 from wuglab.core.schema import AFTER, WITHIN_SERIES
 from wuglab.report import panels
 from wuglab.report.page import Picture
-from wuglab.report.style import colour_of, grid, label_axes, shade, styled
+from wuglab.report.style import colour_of, evenly, grid, label_axes, shade, styled
 
 MAX_PANELS = 6
 MAX_CURVES = 4
@@ -36,7 +36,7 @@ def learning_curves(comparison: Comparison, learners: Sequence[str]) -> Picture:
     for panel, number, title in zip(axes, chosen, titles, strict=True):
         own = means[means["panel"] == number]
         counts = np.unique(own["exceptions"])
-        shown = counts[np.unique(np.linspace(0, len(counts) - 1, MAX_CURVES).round().astype(int))]
+        shown = evenly(counts.tolist(), MAX_CURVES)
         for rank, count in enumerate(shown):
             colour = shade(colour_of(series["learner"][number], learners), rank, len(shown))
             points = own[own["exceptions"] == count]

@@ -1,4 +1,9 @@
-"""Fonts for labels in scripts that matplotlib's own font lacks, such as Chinese."""
+"""Fonts for labels in scripts that matplotlib's own font lacks, such as Chinese.
+
+A label outside Latin, Greek, Cyrillic and IPA takes a font from the machine, and its PDF then has
+Type 3 fonts. Before matplotlib 3.11, a PDF does not join or order Arabic, Hebrew and Indic letters;
+the SVG is right.
+"""
 
 from contextlib import suppress
 from functools import cache

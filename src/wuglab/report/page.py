@@ -97,6 +97,11 @@ class Section:
     blocks: Sequence[Block]
 
 
+def notes_section(notes: Sequence[str], title: str = "Notes") -> Section:
+    """Notes in a box; an empty section if there are none."""
+    return Section(title, [Bullets(notes, "warnings")] if notes else [])
+
+
 def cell(value: Any) -> str:
     """A value as a table shows it: three significant digits, and nothing for a missing one."""
     if value is None or value is pd.NA or value != value:

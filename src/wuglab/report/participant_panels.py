@@ -7,9 +7,10 @@ import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.ticker import MaxNLocator
 
+from wuglab.analysis.arrays import Floats
 from wuglab.analysis.estimates import name_of
 from wuglab.analysis.people.series import People
-from wuglab.analysis.series import Floats, Series, describe, number_groups
+from wuglab.analysis.series import Series, describe, number_groups
 from wuglab.report import panels
 from wuglab.report.findings import verdict_words
 from wuglab.report.page import Picture
@@ -22,7 +23,7 @@ _THRESHOLD: dict[str, Any] = {"color": INK, "linestyle": ":", "linewidth": 0.9, 
 
 
 @styled()
-def participant_panels(series: Series, people: People) -> Picture | None:
+def participant_panels(series: Series, people: People) -> Picture:
     """A panel for each series, with a dot for each participant at each level."""
     chosen = panels.choose(series.keys.loc[people.means["series"].unique()], MAX_SERIES)
     titles = panels.titles(series.keys, chosen, always=["types"])

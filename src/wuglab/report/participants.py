@@ -13,10 +13,19 @@ from wuglab.analysis.people.verdicts import (
     STEP_ODDS,
     worded,
 )
-from wuglab.analysis.series import Series, beside, describe, records, varying
+from wuglab.analysis.series import Series, beside, varying
 from wuglab.report.findings import verdict_words
 from wuglab.report.page import Block, Bullets, Section, Table, Text
-from wuglab.report.shapes import MAX_LISTED, MAX_ROWS, intervals, jump_lines, p_value, present
+from wuglab.report.shapes import (
+    MAX_ROWS,
+    indented,
+    intervals,
+    jump_lines,
+    named_rows,
+    p_value,
+    present,
+    verdict_list,
+)
 
 _METHOD = (
     "The Tolerance Principle predicts a step down where exceptions pass N / ln N. Participants "
@@ -44,15 +53,10 @@ _BOUNDARIES = {
 def people_verdicts(series: Series, people: People) -> list[Block]:
     """Each series' verdict with its numbers, then the verdict on each group's sizes together."""
     steps = people.steps.assign(verdict=verdict_words(people.steps))
-    items = [
-        (f"{name}: {s.verdict}", _indented([s.reason, *_individuals(s), *_numbers(s, series)]))
-        for name, s in zip(_names(series.keys, ["types"]), _rows(steps), strict=False)
-    ]
-    blocks: list[Block] = [Bullets(items)]
-    if len(steps) > MAX_LISTED:
-        tally = ", ".join(f"{n:,} {name}" for name, n in steps["verdict"].value_counts().items())
-        blocks.append(Text(f"… and more. In all, {len(steps):,} series: {tally}."))
-    if pooled := [(head, _indented(lines)) for head, lines in _pooled(people)]:
+    blocks = verdict_list(
+        series.keys, steps, lambda s: [s.reason, *_individuals(s), *_numbers(s, series)]
+    )
+    if pooled := [(head, indented(lines)) for head, lines in _pooled(people)]:
         blocks += [Text("\nSizes together"), Bullets(pooled)]
     return blocks
 
@@ -62,7 +66,7 @@ def people_findings(series: Series, people: People) -> list[tuple[str, str]]:
     steps = people.steps.assign(verdict=verdict_words(people.steps))
     own = [
         (f"{name}: {s.verdict}.", " ".join([s.reason, *_individuals(s)]))
-        for name, s in zip(_names(series.keys, ["types"]), _rows(steps), strict=False)
+        for name, s in named_rows(series.keys, steps)
         if not s.reason.startswith("With ")
     ]
     return [*((f"{head}.", " ".join(lines)) for head, lines in _pooled(people)), *own][:MAX_ROWS]
@@ -88,7 +92,7 @@ def people_section(series: Series, people: People) -> Section:
     summary = summary.replace("", None).dropna(axis=1, how="all")
     blocks: list[Block] = [
         Text(_METHOD),
-        *present(participant_panels(series, people)),
+        participant_panels(series, people),
         *present(size_panels(series, people)),
         Table(
             beside(series.keys[varying(series.keys, ["types"])], summary),
@@ -97,18 +101,6 @@ def people_section(series: Series, people: People) -> Section:
         ),
     ]
     return Section("Step or slope?", blocks)
-
-
-def _rows(table: pd.DataFrame) -> list[Any]:
-    return list(table.itertuples())
-
-
-def _names(keys: pd.DataFrame, always: list[str]) -> list[str]:
-    return list(map(describe, records(keys[varying(keys, always)].head(MAX_LISTED))))
-
-
-def _indented(lines: list[str]) -> str:
-    return "".join(f"\n  {line}" for line in lines)
 
 
 def _individuals(s: Any) -> list[str]:
@@ -139,9 +131,7 @@ def _pooled(people: People) -> list[tuple[str, list[str]]]:
             f"{name}{', ' * bool(name)}{s.sizes} types: {s.verdict}",
             [s.reason, _boundary(s), *_individuals(s)],
         )
-        for name, s in zip(
-            _names(people.size_keys.loc[sizes.index], []), _rows(sizes), strict=False
-        )
+        for name, s in named_rows(people.size_keys.loc[sizes.index], sizes, always=())
     ]
 
 

@@ -9,11 +9,10 @@ from dataclasses import dataclass
 import pandas as pd
 
 from wuglab import __version__
-from wuglab.analysis.power import TIE, People
+from wuglab.analysis.power import TIE, Assumptions
 from wuglab.analysis.ranking import LEAST_NATS
-from wuglab.core.errors import count
-from wuglab.report.page import Block, Bullets, Listing, Report, Section, Table, Text
-from wuglab.report.verdict import listed
+from wuglab.core.errors import count, listed
+from wuglab.report.page import Block, Listing, Report, Section, Table, Text, notes_section
 
 
 @dataclass(frozen=True)
@@ -24,7 +23,7 @@ class PlanContents:
     expected: pd.DataFrame
     """For each of them and each learner: the probability of the rule's answer, before lapses."""
     recovery: Mapping[str, Mapping[str, float]]
-    people: People
+    people: Assumptions
     candidates: int | None
     """The conditions that were chosen from; None if the design was taken as it was."""
     power: float | None
@@ -128,7 +127,7 @@ def _plain(text: str) -> str:
 def plan_report(plan: PlanContents, experiment: str) -> Report:
     design, outcomes = tables(plan)
     sections = [
-        Section("Warnings", [Bullets(plan.notes, "warnings")] * bool(plan.notes)),
+        notes_section(plan.notes, "Warnings"),
         Section("The design", [design, Listing("experiment.toml", experiment)]),
         Section("What it can show", [outcomes]),
         Section("For a preregistration", [Text(paragraph(plan))]),

@@ -6,7 +6,7 @@ import pandas as pd
 from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator
 
-from wuglab.report.page import Bullets, Picture, Report, Section, Table, Text
+from wuglab.report.page import Picture, Report, Section, Table, Text, notes_section
 from wuglab.report.style import COLOURS, INK, grid, label_axes, styled, wrap
 
 PANELS = 6
@@ -69,7 +69,7 @@ def productivity_report(
         ),
         Section("Growth", [Picture("productivity", figure, caption)]),
         Section("Exceptions", [Table(tables["exceptions"], limit=200, file="exceptions.csv")]),
-        Section("Notes", [Bullets(notes[:100], "warnings")] if notes else []),
+        notes_section(notes[:100]),
     ]
     lead = "A rule over N types is productive if its exceptions do not exceed the threshold."
     return Report("Productivity", lead, sections, {f"{n}.csv": t for n, t in tables.items()})

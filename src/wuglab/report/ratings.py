@@ -7,7 +7,7 @@ from matplotlib.figure import Figure
 
 from wuglab.analysis.productions import Productions
 from wuglab.analysis.ratings import Record, pearson, rated
-from wuglab.report.page import Bullets, Picture, Report, Section, Table
+from wuglab.report.page import Picture, Report, Section, Table, notes_section
 from wuglab.report.productions import productions_blocks
 from wuglab.report.recall import growth_picture
 from wuglab.report.style import COLOURS, grid, label_axes, styled, wrap
@@ -55,6 +55,6 @@ def inflection_report(
         Section("Exceptions", table("exceptions")),
         Section("Predictions", table("predictions")),
         Section("Ranked forms", table("forms")),
-        Section("Notes", [Bullets(notes[:100], "warnings")] if notes else []),
+        notes_section(notes[:100]),
     ]
     return Report("Inflection", lead, sections, {f"{n}.csv": t for n, t in tables.items()})

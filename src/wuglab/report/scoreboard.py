@@ -9,6 +9,7 @@ import pandas as pd
 
 from wuglab.analysis.contrasts import CRITERION
 from wuglab.report.page import Block, Bullets, Link, Picture, Report, Section, Table, Text
+from wuglab.report.verdict import UNEXPOSED
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -19,8 +20,6 @@ MEANS = (
     *("study", "condition", "group", "learner", "mean", "low", "high"),
     *("n", "learned", "source", "note"),
 )
-UNEXPOSED = " (unexposed)"
-"""Ends the name of the line for a pretrained learner's prior."""
 _ALL = 10_000
 _MARKS = {
     "told_the_rule": (
@@ -191,10 +190,10 @@ def _beside_people(study: StudyText, means: pd.DataFrame, names: dict[str, str])
 
 def differences(contrasts: pd.DataFrame) -> "Figure":
     """A panel for each `contrast`, and in it a row for each learner of the index."""
-    from wuglab.report.style import COLOURS, FAINT, INK, grid, styled, wrap
+    from wuglab.report.style import COLOURS, FAINT, INK, grid, room_for, styled, wrap
 
     learners, groups = list(contrasts.index.unique()), contrasts.groupby("contrast", sort=False)
-    left = 0.25 + 0.062 * min(28, max(map(len, learners)))
+    left = room_for(name[:28] for name in learners)
     size = (min(2.4, (6.2 - left) / 3), 0.15 * len(learners) + 0.15)
     reach = contrasts[["low", "high", "people"]].astype(float).clip(-1, 1)
     limits = min(-0.05, reach.min().min()) - 0.04, max(0.1, reach.max().max()) + 0.04

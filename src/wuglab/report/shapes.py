@@ -1,5 +1,6 @@
 """The sections on "step or slope?" and "types or tokens?", for a sweep or for any table."""
 
+from collections.abc import Callable, Sequence
 from typing import Any
 
 import pandas as pd
@@ -70,12 +71,31 @@ def _tokens_summary(shapes: Shapes) -> pd.DataFrame:
 def shape_verdicts(shapes: Shapes) -> list[Block]:
     """The first verdicts of both analyses, each with its reason and its main numbers."""
     steps, keys = shapes.steps.assign(verdict=verdict_words(shapes.steps)), shapes.series.keys
-    names = map(describe, records(keys[varying(keys, ["types"])].head(MAX_LISTED)))
-    blocks: list[Block] = [Bullets(list(map(_step_verdict, names, steps.itertuples())))]
+    return verdict_list(keys, steps, lambda s: [s.reason, *jump_lines(s)]) + token_verdicts(shapes)
+
+
+def verdict_list(
+    keys: pd.DataFrame, steps: pd.DataFrame, lines: Callable[[Any], list[str]]
+) -> list[Block]:
+    """The first series' verdicts, each above its `lines`, and a tally if there are more."""
+    items = [(f"{name}: {s.verdict}", indented(lines(s))) for name, s in named_rows(keys, steps)]
+    blocks: list[Block] = [Bullets(items)]
     if len(steps) > MAX_LISTED:
         tally = ", ".join(f"{n:,} {name}" for name, n in steps["verdict"].value_counts().items())
         blocks.append(Text(f"… and more. In all, {count(len(steps), 'series')}: {tally}."))
-    return blocks + token_verdicts(shapes)
+    return blocks
+
+
+def named_rows(
+    keys: pd.DataFrame, table: pd.DataFrame, always: Sequence[str] = ("types",)
+) -> list[tuple[str, Any]]:
+    """The first rows of an analysis, each with its settings in words."""
+    names = map(describe, records(keys[varying(keys, always)].head(MAX_LISTED)))
+    return list(zip(names, table.itertuples(), strict=False))
+
+
+def indented(lines: Sequence[str]) -> str:
+    return "".join(f"\n  {line}" for line in lines)
 
 
 def token_verdicts(shapes: Shapes) -> list[Block]:
@@ -96,10 +116,6 @@ def token_verdicts(shapes: Shapes) -> list[Block]:
         ]
         blocks += [Text("\nTypes or tokens?"), Bullets(groups)]
     return blocks
-
-
-def _step_verdict(name: str, s: Any) -> tuple[str, str]:
-    return f"{name}: {s.verdict}", "".join(f"\n  {line}" for line in [s.reason, *jump_lines(s)])
 
 
 def jump_lines(s: Any) -> list[str]:

@@ -8,11 +8,12 @@ import io
 import math
 import textwrap
 import warnings
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
-from typing import Any
+from typing import Any, TypeVar
 
 import matplotlib as mpl
+import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.backend_bases import RendererBase
 from matplotlib.colors import to_hex, to_rgb
@@ -26,6 +27,8 @@ MARKERS = ("o", "s", "^", "D", "v", "P", "X", "*")
 """A shape for each colour, so that no figure relies on colour alone."""
 INK = "#22272e"
 FAINT = "#98a0a8"
+
+Value = TypeVar("Value")
 
 _STYLE: dict[Any, Any] = {
     **{key: value for key, value in mpl.rcParamsDefault.items() if "backend" not in key},
@@ -112,7 +115,7 @@ def grid(
     `size` is one panel's. Room is left for titles, for a legend at the top ("upper center") and
     at the sides. The margins are fixed, because a layout engine would triple the drawing time.
     """
-    columns = columns or (2 if panels == 4 else min(panels, 3))
+    columns = columns or columns_for(panels)
     rows = math.ceil(panels / columns)
     gap, bottom = 0.42, 0.45
     across = min(3.6, (7.2 - left - right - gap * (columns - 1)) / columns)
@@ -128,6 +131,21 @@ def grid(
         box = (x / total[0], y / total[1], width / total[0], height / total[1])
         axes.append(figure.add_axes(box))
     return figure, axes
+
+
+def columns_for(panels: int) -> int:
+    return 2 if panels == 4 else min(panels, 3)
+
+
+def room_for(labels: Iterable[str]) -> float:
+    """The left margin, in inches, that some labels of the y axis need."""
+    return 0.25 + 0.062 * max(map(len, labels))
+
+
+def evenly(values: Sequence[Value], most: int) -> list[Value]:
+    """At most so many of the values, evenly spaced from the first to the last."""
+    places = np.unique(np.linspace(0, len(values) - 1, most).round().astype(int))
+    return [values[at] for at in places]
 
 
 def label_axes(axes: list[Axes], x: str, y: str) -> None:

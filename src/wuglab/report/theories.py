@@ -7,8 +7,9 @@ import numpy as np
 import pandas as pd
 
 from wuglab import __version__
+from wuglab.analysis.ranking import LEAST_NATS
 from wuglab.analysis.standings import Group
-from wuglab.report.page import Block, Bullets, Report, Section, Table, Text
+from wuglab.report.page import Block, Bullets, Report, Section, Table, Text, notes_section
 
 MAX_GROUPS = 8
 
@@ -21,9 +22,9 @@ _METHODS = (
     "participant's items. {model} Each participant was scored under the parameters that fit all "
     "the others. The standard error of a difference comes from its spread over participants, so "
     "the verdict extends to other people, and not to other items.",
-    "One learner is clearly ahead of another if it leads by 2 nats, and by about two standard "
-    "errors (Student's t, at 2.5%). A winner is clearly ahead of every other learner and of "
-    "guessing, and the conditions' means do not plainly depart from it.",
+    f"One learner is clearly ahead of another if it leads by {LEAST_NATS:g} nats, and by about two "
+    "standard errors (Student's t, at 2.5%). A winner is clearly ahead of every other learner "
+    "and of guessing, and the conditions' means do not plainly depart from it.",
     "The ceiling is the best learner, corrected by how the other participants departed from it "
     "in the same condition and on the same item. The gap below it is what no learner explains.",
 )
@@ -67,7 +68,7 @@ def theories_report(
 
     sections = [
         Section("Findings", [Bullets(findings, "findings")]),
-        Section("Notes", [Bullets(notes, "warnings")] if notes else []),
+        notes_section(notes),
     ]
     for number, (group, record) in enumerate(zip(groups[:MAX_GROUPS], records, strict=False), 1):
         own = means[means["group"] == group.name]

@@ -3,13 +3,22 @@
 from collections.abc import Sequence
 from typing import Any
 
-import numpy as np
 import pandas as pd
 
 from wuglab.analysis.standings import Group
 from wuglab.report import panels
 from wuglab.report.page import Picture
-from wuglab.report.style import FAINT, INK, colour_of, grid, styled, wrap
+from wuglab.report.style import (
+    FAINT,
+    INK,
+    colour_of,
+    columns_for,
+    evenly,
+    grid,
+    room_for,
+    styled,
+    wrap,
+)
 
 MAX_PANELS = 9
 MAX_CONDITIONS = 16
@@ -35,14 +44,12 @@ def against_people(
     """A panel for each learner, with a row for each condition."""
     shown = list(means["learner"].unique()[:MAX_PANELS])
     every = means["condition"].unique()
-    conditions = list(
-        every[np.unique(np.linspace(0, len(every) - 1, MAX_CONDITIONS).round().astype(int))]
-    )
+    conditions = evenly(list(every), MAX_CONDITIONS)
     means = means[means["condition"].isin(conditions)]
     labels = [wrap(condition, 34, 1) for condition in conditions]
     kinds = sorted(means["items"].unique(), key=list(_ITEMS).index)
-    left = 0.25 + 0.062 * max(map(len, labels))
-    columns = min(3, len(shown)) if len(shown) != 4 else 2
+    left = room_for(labels)
+    columns = columns_for(len(shown))
     size = (
         min(2.6, (7.05 - left - 0.42 * (columns - 1)) / columns),
         0.25 + (0.1 + 0.08 * len(kinds)) * len(labels),
@@ -116,7 +123,7 @@ def standings(group: Group, learners: Sequence[str], name: str) -> Picture:
     labels, best = [wrap(each.learner, 34, 1) for each in shown], shown[0].log_likelihood
     figure, (panel,) = grid(
         size=(3.6, 0.3 + 0.2 * len(shown)),
-        left=0.25 + 0.062 * max(map(len, labels)),
+        left=room_for(labels),
         title_lines=0,
         legend_lines=1,
     )

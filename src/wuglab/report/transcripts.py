@@ -6,7 +6,7 @@ import pandas as pd
 from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator, PercentFormatter
 
-from wuglab.report.page import Block, Bullets, Picture, Report, Section, Table, Text
+from wuglab.report.page import Block, Bullets, Picture, Report, Section, Table, Text, notes_section
 from wuglab.report.productivity import PANELS, by_age
 from wuglab.report.style import COLOURS, FAINT, grid, label_axes, styled, wrap
 
@@ -72,7 +72,7 @@ def transcript_report(
         ]
     sections += [
         Section("Tokens", [Text(_TOKENS), Table(tables["tokens"], limit=10, file="tokens.csv")]),
-        Section("Notes", [Bullets(notes[:100], "warnings")] if notes else []),
+        notes_section(notes[:100]),
     ]
     lead = (
         "A rule over N types is productive if its exceptions do not exceed the threshold. "

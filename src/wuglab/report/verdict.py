@@ -1,8 +1,12 @@
 """What a ranking of learners shows, in plain words."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 
 from wuglab.analysis.ranking import LEAST_PARTICIPANTS, Ranking, Standing
+from wuglab.core.errors import listed
+
+UNEXPOSED = " (unexposed)"
+"""Ends the name under which a table lists a pretrained learner's prior."""
 
 
 def verdict_sentences(ranking: Ranking, names: Mapping[str, str] | None = None) -> list[str]:
@@ -39,11 +43,6 @@ def verdict_sentences(ranking: Ranking, names: Mapping[str, str] | None = None) 
     if best.parameters.get("slope", 0) < 0 and ranking.verdict in ("winner", "tie", "misfit"):
         sentences.append(f"Values are lower for the items that {name} prefers.")
     return sentences
-
-
-def listed(names: Sequence[str]) -> str:
-    """Such as `a, b and c`."""
-    return " and ".join(filter(None, [", ".join(names[:-1]), *names[-1:]]))
 
 
 def _nats(lead: float, se: float) -> str:

@@ -9,6 +9,7 @@ from typing import Any
 
 import pandas as pd
 
+from wuglab.analysis.comparison import has_value
 from wuglab.analysis.contrasts import Contrast, Side
 from wuglab.core.errors import InputError, blaming, choices
 from wuglab.design.contrasts import ContrastSection
@@ -113,12 +114,7 @@ def matching(conditions: pd.DataFrame, where: Mapping[str, Any]) -> frozenset[in
     for key, value in where.items():
         if key not in rows:
             raise InputError(f"{key} is not a condition of the sweep. {choices(key, rows.columns)}")
-        if key == "exception_rate" and not isinstance(value, str):
-            # A rate stands for the nearest whole count, of the types or of each type's tokens.
-            step = (rows[key] / rows["exceptions"]).fillna(1 / rows["types"])
-            fits = abs(rows[key] - value) <= step / 2 + 1e-9
-        else:
-            fits = rows[key].isin([value])
+        fits = has_value(conditions, key, value)[rows.index]
         if not fits.any():
             values = ", ".join(map(str, rows[key].dropna().unique()))
             raise InputError(f"{key} is {value!r}, but such conditions have only {values}.")

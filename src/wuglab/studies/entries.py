@@ -117,7 +117,7 @@ def enter(
 
 
 def _refusal(study: ContrastStudy, entrant: Entrant, label: str) -> str:
-    """Why a learner cannot take a study, or nothing. Its settings are already known to be sound."""
+    """Why a learner cannot take a study; empty if it can."""
     kind = kind_of(study)
     if kind not in entrant.classes:
         return f"Not for {_NOUNS[kind]}."
@@ -130,7 +130,7 @@ def _refusal(study: ContrastStudy, entrant: Entrant, label: str) -> str:
 
 
 def _with(experiment: Experiment, learners: dict[str, Any], seeds: int) -> Experiment:
-    """The experiment with these learners, whose files are not beside it, and so many seeds."""
+    """The experiment with these learners and this many seeds."""
     conditions = [
         (data._replace(seed=seed), repetitions)
         for data, repetitions in experiment.conditions

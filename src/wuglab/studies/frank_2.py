@@ -55,7 +55,7 @@ def switches_after_two(results: pd.DataFrame) -> Outcome:
     expected = [1 if size == 2 else 3 for size in rows["middle_size"]]
     found = list(rows["best_rules"])
     return Outcome(
-        f"{_listed(found)} rule(s) for {_listed(rows['middle_size'])}", found == expected
+        f"{_joined(found)} rule(s) for {_joined(rows['middle_size'])}", found == expected
     )
 
 
@@ -75,11 +75,11 @@ def alpha_moves_the_switch(results: pd.DataFrame) -> Outcome:
 def fits_adults(results: pd.DataFrame) -> Outcome:
     rows = select(results, alpha=FITTED_ALPHA)
     learned = (rows["luce"] >= HIGH) == (rows["middle_size"] > 12)
-    obtained = f"{_listed(rows['luce'], '.3f')} for {_listed(rows['middle_size'])}"
+    obtained = f"{_joined(rows['luce'], '.3f')} for {_joined(rows['middle_size'])}"
     return Outcome(obtained, bool(learned.all()))
 
 
-def _listed(values: "pd.Series[float] | list[int]", style: str = "") -> str:
+def _joined(values: "pd.Series[float] | list[int]", style: str = "") -> str:
     return ", ".join(format(value, style) for value in values)
 
 

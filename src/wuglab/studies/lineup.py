@@ -9,6 +9,7 @@ from typing import Any, get_args
 
 from pydantic import Field
 
+from wuglab.api.entrants import TOLD, label_of
 from wuglab.api.learner_tables import (
     Learners,
     LearnerTable,
@@ -24,10 +25,7 @@ from wuglab.learners.protocols import HasPrior, Traits
 from wuglab.learners.registry import Kind
 from wuglab.sweep.variants import combinations, variants_from
 
-QUICK = (
-    *("chance", "match-types", "match-tokens", "majority", "tolerance"),
-    *("ngram", "chunks", "bayes", "hybrid", "frank2008"),
-)
+QUICK = (*TOLD, "ngram", "chunks", "bayes", "hybrid", "frank2008")
 _SHAPED_BY = {"tolerance": ["schuler"]}
 """Its answer where no rule is productive was designed with that study in view."""
 _KINDS = get_args(Kind)
@@ -90,18 +88,12 @@ def _entrant(name: str, table: LearnerTable, seeds: int) -> Entrant:
         own = checked(_Own, {"seeds": counts if counts[1:] else counts[0], "calibrated": shaped})
         check_trial_count(own.seeds * math.prod(map(len, axes.values())))
     options = list(combinations(axes))
-    varied = {
-        key for each in options for key in each if any(o.get(key) != each[key] for o in options)
-    }
-    variants = {}
-    for settings in options:
-        chosen = ", ".join(f"{key} = {value}" for key, value in settings.items() if key in varied)
-        variants[f"{name} ({chosen})" if chosen else name] = settings
+    variants = {label_of(name, settings, options): settings for settings in options}
     return Entrant(name, _placed(reference, table.folder), classes, variants, own.seeds, shaped)
 
 
 def _placed(reference: str | type, folder: Path) -> str | type:
-    """A class in a user's file is found from any experiment's folder."""
+    """A reference to a class in a user's file, made absolute so that any study can find it."""
     if isinstance(reference, type) or ":" not in reference:
         return reference
     module, _, name = reference.rpartition(":")

@@ -19,6 +19,7 @@ from wuglab.io.output import Output
 from wuglab.learners.protocols import check_device
 from wuglab.report import scoreboard as page
 from wuglab.report.page import Block, Report
+from wuglab.report.verdict import UNEXPOSED
 from wuglab.studies.contrasts import STUDIES, ContrastStudy, load_studies
 from wuglab.studies.entries import CANNOT_TAKE, FAILED, SCORED, Entry, Place, enter, kind_of
 from wuglab.studies.lineup import Entrant, line_up
@@ -120,7 +121,7 @@ def scoreboard(
     for (entrant, unexposed), study in product(lines, chosen):
         label = best_without(study.name, counts[entrant.name])
         entry = entries[study.name][label].unexposed() if unexposed else entries[study.name][label]
-        who = {"learner": entrant.name + page.UNEXPOSED * unexposed, "study": study.name}
+        who = {"learner": entrant.name + UNEXPOSED * unexposed, "study": study.name}
         rows = _contrasts(study, entry, entrant.seeds)
         score = {"contrasts": len(rows), "matched": sum(row["matched"] for row in rows)}
         records.append(who | score | _marks(entrant, label, study, entry))
@@ -197,7 +198,10 @@ def _marks(entrant: Entrant, label: str, study: ContrastStudy, entry: Entry) -> 
 
 
 def totals_of(table: pd.DataFrame) -> pd.DataFrame:
-    """A study that a learner cannot take counts against it, and one that shaped it not at all."""
+    """Each learner's total over the studies.
+
+    A study that it cannot take counts as unmatched. One that it was designed for is left out.
+    """
     counted = table["status"] != IN_SAMPLE
     parts = table.assign(
         matched=table["matched"] * counted,

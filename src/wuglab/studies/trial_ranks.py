@@ -9,7 +9,7 @@ from wuglab.api.compare import compare
 from wuglab.api.result import Record
 from wuglab.core.errors import blaming
 from wuglab.learners.protocols import Traits
-from wuglab.report.scoreboard import UNEXPOSED
+from wuglab.report.verdict import UNEXPOSED
 from wuglab.studies.contrasts import ContrastStudy, matching
 from wuglab.studies.entries import SCORED, Entry, Place, kind_of
 from wuglab.studies.lineup import Entrant

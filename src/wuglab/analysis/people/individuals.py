@@ -11,9 +11,8 @@ from typing import NamedTuple
 import numpy as np
 from scipy.special import betainc, log_expit, logit, softmax
 
-from wuglab.analysis.people.mixed import Codes
+from wuglab.analysis.arrays import Codes, Floats, first_rows, mean_by
 from wuglab.analysis.people.sample import Sample, codes
-from wuglab.analysis.series import Floats
 
 ALL_OR_NONE, GRADED, UNCLEAR = "all-or-none", "graded", "unclear"
 _FINE = np.linspace(-7, 7, 141)
@@ -115,7 +114,7 @@ def _outcomes(sample: Sample) -> tuple[Codes, Floats, Codes, Floats, Floats]:
     level, _, _, value, trials, of_row = sample.points
     if sample.binomial:
         outcome = codes(value, trials)
-        first = np.unique(outcome, return_index=True)[1]
+        first = first_rows(outcome)
         logs = trials[first, None] * (log_expit(-_FINE) + value[first, None] * _FINE)
         latent = logit((value * trials + 0.5) / (trials + 1))
         return level, softmax(logs, axis=1), outcome, latent, logit(sample.means.clip(0.01, 0.99))
@@ -128,9 +127,9 @@ def _outcomes(sample: Sample) -> tuple[Codes, Floats, Codes, Floats, Floats]:
     latent = ((value - (low + high) / 2) / unit).clip(-5, 5)
     errors = np.maximum((noise / unit / np.sqrt(trials)).round(1), 0.1)
     outcome = codes(rounded := latent.round(1), errors)
-    first = np.unique(outcome, return_index=True)[1]
+    first = first_rows(outcome)
     logs = -(((rounded[first, None] - _FINE) / errors[first, None]) ** 2) / 2
-    means = np.bincount(level, latent) / np.bincount(level)
+    means = mean_by(level, latent)
     return level, softmax(logs, axis=1), outcome, latent, means
 
 

@@ -8,9 +8,8 @@ from scipy import sparse
 from scipy.optimize import brentq
 from scipy.special import softmax, stdtr, stdtrit
 
-from wuglab.analysis.people.mixed import Codes
-from wuglab.analysis.people.sample import ONE, OWN, SEVERAL, UNKNOWN, Sample, codes, mean_by
-from wuglab.analysis.series import Floats
+from wuglab.analysis.arrays import Codes, Floats, first_rows, mean_by
+from wuglab.analysis.people.sample import ONE, OWN, SEVERAL, UNKNOWN, Sample, codes
 
 LIST_SDS = np.array([0, 0.15, 0.3, 0.5, 0.8])
 """How much lists may differ, in log odds."""
@@ -51,7 +50,7 @@ class Levels(NamedTuple):
         return np.asarray(self.log_weight[:, None] - power * np.log1p(misfit / self.df))
 
 
-class Contrast(NamedTuple):
+class LevelContrast(NamedTuple):
     """A weighted sum of the levels' means, with its t test and 95% interval."""
 
     df: float
@@ -66,10 +65,10 @@ def levels_of(sample: Sample) -> Levels:
     """A cell is a level, or a list at a level. Its mean is that of its participants' means."""
     level, person, lists, value = sample.points[:4]
     if sample.lists == OWN and (unit := codes(level, lists)).max() + 1 < len(level):
-        first = np.unique(unit, return_index=True)[1]
+        first = first_rows(unit)
         level, person, lists, value = level[first], lists[first], lists[first], mean_by(unit, value)
     cell = codes(level, lists) if sample.lists == SEVERAL else level
-    first = np.unique(cell, return_index=True)[1]
+    first = first_rows(cell)
     cell_level, cell_list = level[first], lists[first]
     sampling, df = _sampling(sample, level, cell, person, value)
     slopes = _slopes(sample)[cell_level]
@@ -101,7 +100,7 @@ def levels_of(sample: Sample) -> Levels:
     return Levels(means, precision, misfits, weights, len(first), df)
 
 
-def contrasts(sample: Sample, levels: Levels, weights: Floats) -> list[Contrast]:
+def contrasts(sample: Sample, levels: Levels, weights: Floats) -> list[LevelContrast]:
     """One for each row of weights. Lists count towards the error only where they are measured."""
     values = levels.means @ weights.T
     errors = np.sqrt(((weights @ np.linalg.inv(levels.precision)) * weights).sum(2))
@@ -122,7 +121,7 @@ def contrasts(sample: Sample, levels: Levels, weights: Floats) -> list[Contrast]
     se = margin / critical
     p = 2 * stdtr(levels.df, -np.abs(value) / se)
     columns = value, se, np.minimum(low, value), np.maximum(high, value), p
-    return [Contrast(levels.df, *row) for row in np.transpose(columns).tolist()]
+    return [LevelContrast(levels.df, *row) for row in np.transpose(columns).tolist()]
 
 
 def _margin(shares: Floats, offsets: Floats, errors: Floats, df: float) -> float:
@@ -141,7 +140,7 @@ def _sampling(
 ) -> tuple[Floats, float]:
     """The covariance of the cells' means that comes from participants, and its df."""
     residuals, counts = value - mean_by(cell, value)[cell], np.bincount(cell)
-    cell_level = level[np.unique(cell, return_index=True)[1]]
+    cell_level = level[first_rows(cell)]
     df, squares = np.bincount(cell_level, counts - 1), np.bincount(level, residuals**2)
     shape = _binomial_variance(sample) if sample.bounded else np.ones(len(df))
     least = 1e-12 * (1 if sample.bounded else (sample.means**2).max() or 1)

@@ -9,13 +9,10 @@ from functools import cached_property
 from typing import Any, NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
 from scipy import linalg, optimize, sparse
 from scipy.special import expit, logit
 
-from wuglab.analysis.series import Floats
-
-Codes = NDArray[np.intp]
+from wuglab.analysis.arrays import Codes, Floats, mean_by
 
 _RIDGE = 1e-4
 """Keeps the log odds of a level with no errors finite, and moves no other in its third decimal."""
@@ -164,7 +161,7 @@ class _Laplace:
 def fit_normal(values: Floats, level: Codes, factors: Mapping[str, Codes]) -> MixedFit:
     """A linear mixed model by REML, as `lmer` fits it. The SDs include the `residual`."""
     counts = np.bincount(level)
-    plain = np.bincount(level, values) / counts
+    plain = mean_by(level, values)
     deviations, df = values - plain[level], len(values) - len(counts)
     if np.allclose(deviations, 0, atol=1e-12 * np.abs(values).max()):
         return MixedFit(plain, np.diag(0.0 * counts), dict.fromkeys([*factors, "residual"], 0.0))

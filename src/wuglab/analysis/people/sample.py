@@ -10,8 +10,8 @@ from numpy.typing import NDArray
 from scipy import sparse
 from scipy.sparse.csgraph import connected_components
 
-from wuglab.analysis.people.mixed import Codes, MixedFit, fit_binomial, fit_normal
-from wuglab.analysis.series import Floats
+from wuglab.analysis.arrays import Codes, Floats, first_rows, mean_by
+from wuglab.analysis.people.mixed import MixedFit, fit_binomial, fit_normal
 from wuglab.core.threshold import threshold
 
 UNKNOWN, ONE, SEVERAL, OWN = "unknown", "one a level", "several", "own"
@@ -56,7 +56,7 @@ class Sample:
         """From `types`, `exceptions`, `seed`, `value`, and any of `list`, `item` and `trials`."""
         types, exceptions, value = (rows[n].to_numpy() for n in ("types", "exceptions", "value"))
         level = codes(types, exceptions)
-        first = np.unique(level, return_index=True)[1]
+        first = first_rows(level)
         person, lists, item = (
             codes(rows[name].to_numpy() if name in rows else 0 * level)
             for name in ("seed", "list", "item")
@@ -71,12 +71,12 @@ class Sample:
     @cached_property
     def points(self) -> Points:
         of_row = codes(self.level, self.person)
-        first = np.unique(of_row, return_index=True)[1]
+        first = first_rows(of_row)
         trials = np.asarray(np.bincount(of_row, self.trials), np.float64)
         value = np.bincount(of_row, self.value * self.trials) / trials
         # Someone who met several lists at one level has them as a list of their own.
         marks = np.random.default_rng(0).integers(1, 2**30, self.list.max() + 1)[self.list]
-        met = np.unique(codes(of_row, self.list), return_index=True)[1]
+        met = first_rows(codes(of_row, self.list))
         lists = codes(np.bincount(of_row[met], marks[met]))
         return Points(self.level[first], self.person[first], lists, value, trials, of_row)
 
@@ -130,7 +130,7 @@ class Sample:
         if not self.binomial:
             return fit_normal(self.value, self.level, factors)
         alike = codes(self.level, *factors.values())
-        first = np.unique(alike, return_index=True)[1]
+        first = first_rows(alike)
         successes, trials = (
             np.asarray(np.bincount(alike, counts), np.float64)
             for counts in (self.value * self.trials, self.trials)
@@ -146,10 +146,6 @@ def codes(*columns: NDArray[Any]) -> Codes:
         own, values = pd.factorize(column, sort=True)
         numbers = pd.factorize(numbers * len(values) + own, sort=True)[0]
     return numbers
-
-
-def mean_by(groups: Codes, values: Floats) -> Floats:
-    return np.asarray(np.bincount(groups, values) / np.bincount(groups), np.float64)
 
 
 def _is_shared(factor: Codes, person: Codes) -> bool:

@@ -13,6 +13,7 @@ from wuglab.analysis.people.verdicts import BY_PROPORTION, Judgement, judge
 from wuglab.analysis.quantal import detectable_t, holm
 from wuglab.analysis.series import Series, number_groups
 from wuglab.analysis.verdicts import sentence, verdict_of
+from wuglab.core.errors import listed
 
 COLUMNS = """
     participants lists step_odds contrast contrast_low contrast_high contrast_p contrast_from
@@ -85,7 +86,10 @@ def judge_people(series: Series, steps: pd.DataFrame) -> People:
 
 
 def _can_judge(sample: Sample) -> bool:
-    """Without replicates, only the scatter about a curve can stand for noise, as for a learner."""
+    """Whether there are enough participants at the levels to estimate how they differ.
+
+    Otherwise the series keeps the verdict that a learner's would get.
+    """
     levels = len(sample.types)
     return levels <= _MOST_LEVELS and len(sample.points.level) >= max(1.5 * levels, levels + 2)
 
@@ -144,7 +148,7 @@ def _means(sample: Sample, found: Judgement) -> list[Row]:
 def _pool(sample: Sample, rows: list[Row]) -> Row:
     """Judge the sizes together, and revise each one's row in that light."""
     found, sizes = judge(sample), np.unique(sample.types)
-    named = ", ".join(f"{size:,}" for size in sizes[:-1]) + f" and {sizes[-1]:,}"
+    named = listed(f"{size:,}" for size in sizes)
     pooled = _verdict(found, rows[0]["measure"])
     if len(shapes := {row["shape"] for row in rows}) == 1 and shapes & {"chance", "ceiling"}:
         pooled = {name: rows[0][name] for name in pooled}

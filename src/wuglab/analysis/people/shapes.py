@@ -11,9 +11,9 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.special import expit, log_ndtr, logsumexp, ndtri
 
+from wuglab.analysis.arrays import Floats
 from wuglab.analysis.people.levels import Levels
 from wuglab.analysis.people.sample import Sample
-from wuglab.analysis.series import Floats
 from wuglab.core.threshold import is_productive
 
 STEEPEST = 1 / 3

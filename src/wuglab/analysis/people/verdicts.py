@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from wuglab.analysis.people.individuals import ALL_OR_NONE, GRADED, UNCLEAR, individuals
-from wuglab.analysis.people.levels import Contrast, contrasts, levels_of
+from wuglab.analysis.people.levels import LevelContrast, contrasts, levels_of
 from wuglab.analysis.people.resolution import shows_step
 from wuglab.analysis.people.sample import ONE, Sample
 from wuglab.analysis.people.shapes import LEAST_LEVELS, Evidence, weigh
@@ -42,7 +42,7 @@ class Judgement(NamedTuple):
     shape: str
     reason: str
     individuals: str | None
-    contrast: Contrast | None
+    contrast: LevelContrast | None
     """The first level past the threshold, less the last before it. For one size only."""
     flanks: tuple[int, int] | None
     odds: float
@@ -50,7 +50,7 @@ class Judgement(NamedTuple):
     boundary: str | None
     boundary_odds: float
     """Of N / ln N against a fixed proportion, for several sizes."""
-    means: list[Contrast]
+    means: list[LevelContrast]
     """Of each level."""
 
 
@@ -129,7 +129,7 @@ def _curve(sample: Sample, e: Evidence) -> tuple[str, str]:
     )
 
 
-def _two_levels(sample: Sample, means: list[Contrast], contrast: Contrast) -> str:
+def _two_levels(sample: Sample, means: list[LevelContrast], contrast: LevelContrast) -> str:
     digits = "z.2f" if sample.bounded else ",.4g"
     change = f"{{}} goes from {means[0].value:{digits}} to {means[1].value:{digits}}"
     clear = "a clear difference" if contrast.p < 0.05 else "which is no clear difference"

@@ -7,7 +7,7 @@ from typing import Annotated
 
 from typer import Argument, Option
 
-from wuglab.cli.options import Encoding, wishes_in
+from wuglab.cli.options import Device, Encoding, Jobs, Where, values_to_keep
 from wuglab.cli.output import JsonFlag, note, print_json, progress_bar
 from wuglab.cli.settings import settings_in
 
@@ -47,16 +47,13 @@ def command(
     participant: Annotated[
         str | None, Option(metavar="COLUMN", help="The answers' column of participants.")
     ] = None,
-    where: Annotated[
-        list[str] | None,
-        Option(metavar="COLUMN=VALUE", help="Keep only such answers, as in task=test. Repeatable."),
-    ] = None,
+    where: Where = None,
     segments: Annotated[
         str | None, Option(help="How items and words are cut: spelling, ipa or spaces.")
     ] = None,
     encoding: Encoding = None,
-    jobs: Annotated[int | None, Option(help="Workers. By default, one a core.")] = None,
-    device: Annotated[str, Option(help="auto, cpu, cuda or cuda:N.")] = "auto",
+    jobs: Jobs = None,
+    device: Device = "auto",
     out: Annotated[
         Path | None,
         Option(metavar="DIR", help="Write a report, and keep the learners' answers for next time."),
@@ -77,7 +74,7 @@ def command(
             repetitions=repetitions,
             direction=direction,
             participant=participant,
-            where=wishes_in(where),
+            where=values_to_keep(where),
             segments=segments,
             encoding=encoding,
             jobs=jobs,

@@ -8,6 +8,7 @@ from typing import Annotated
 from typer import Argument, Option
 
 import wuglab
+from wuglab.cli.options import Device, Jobs
 from wuglab.cli.output import JsonFlag, note, print_json, progress_bar
 
 
@@ -34,8 +35,8 @@ def command(
         Path | None,
         Option(help="A folder for the chosen experiment and its preregistration.", metavar="DIR"),
     ] = None,
-    jobs: Annotated[int | None, Option(help="Workers: by default one a core.")] = None,
-    device: Annotated[str, Option(help="auto, cpu, cuda or cuda:N.")] = "auto",
+    jobs: Jobs = None,
+    device: Device = "auto",
     as_json: JsonFlag = False,
 ) -> None:
     """Choose the conditions that tell an experiment's learners apart, and size the study."""

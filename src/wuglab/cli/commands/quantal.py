@@ -3,23 +3,22 @@
 from pathlib import Path
 from typing import Annotated
 
-import typer
+from typer import Argument, Option
 
-from wuglab.cli.options import Encoding
+from wuglab.cli.options import Encoding, Where, values_to_keep
 from wuglab.cli.output import JsonFlag, note, print_json
-from wuglab.core.errors import InputError
 
 
 def command(
     file: Annotated[
         Path,
-        typer.Argument(
+        Argument(
             help="A table of types, exceptions and results, or a folder: a sweep, or such tables."
         ),
     ],
     by: Annotated[
         list[str] | None,
-        typer.Option(
+        Option(
             metavar="COLUMNS",
             help="The columns that make a series, besides types, with commas between them. "
             "By default: learner, group, test, repetitions and a sweep's other settings.",
@@ -27,7 +26,7 @@ def command(
     ] = None,
     replicate: Annotated[
         str | None,
-        typer.Option(
+        Option(
             "--participant",
             "--replicate",
             metavar="COLUMN",
@@ -36,41 +35,36 @@ def command(
     ] = None,
     chance: Annotated[
         float | None,
-        typer.Option(help="The measure with no learning: 0.5, or give 0 for productions."),
+        Option(help="The measure with no learning: 0.5, or give 0 for productions."),
     ] = None,
     measure: Annotated[
         str | None,
-        typer.Option(
+        Option(
             metavar="COLUMN",
             help="What to analyse: a proportion, or a continuous measure such as a looking time. "
             "By default luce, or else accuracy.",
         ),
     ] = None,
     types: Annotated[
-        str | None, typer.Option(metavar="COLUMN", help="The column of the number of types.")
+        str | None, Option(metavar="COLUMN", help="The column of the number of types.")
     ] = None,
     exceptions: Annotated[
-        str | None, typer.Option(metavar="COLUMN", help="The column of the number of exceptions.")
+        str | None, Option(metavar="COLUMN", help="The column of the number of exceptions.")
     ] = None,
     lists: Annotated[
         str | None,
-        typer.Option("--list", metavar="COLUMN", help="The column of people's stimulus lists."),
+        Option("--list", metavar="COLUMN", help="The column of people's stimulus lists."),
     ] = None,
     items: Annotated[
-        str | None, typer.Option("--item", metavar="COLUMN", help="The column of test items.")
+        str | None, Option("--item", metavar="COLUMN", help="The column of test items.")
     ] = None,
-    where: Annotated[
-        list[str] | None,
-        typer.Option(
-            metavar="COLUMN=VALUE", help="Keep only such rows, as in task=test. Repeatable."
-        ),
-    ] = None,
+    where: Where = None,
     encoding: Encoding = None,
     tokens: Annotated[
-        bool, typer.Option("--tokens", help="With --json, print the types-or-tokens analysis.")
+        bool, Option("--tokens", help="With --json, print the types-or-tokens analysis.")
     ] = False,
     out: Annotated[
-        Path | None, typer.Option(metavar="DIR", help="Also write a page, tables and figures.")
+        Path | None, Option(metavar="DIR", help="Also write a page, tables and figures.")
     ] = None,
     json: JsonFlag = False,
 ) -> None:
@@ -78,12 +72,6 @@ def command(
     from wuglab.api.quantal import quantal
 
     columns = [name.strip() for names in by for name in names.split(",")] if by else None
-    kept: dict[str, list[str]] = {}
-    for test in where or ():
-        column, equals, value = map(str.strip, test.partition("="))
-        if not equals:
-            raise InputError(f"--where is {test!r}, but should be COLUMN=VALUE, such as task=test.")
-        kept.setdefault(column, []).append(value)
     result = quantal(
         file,
         by=columns,
@@ -94,7 +82,7 @@ def command(
         exceptions=exceptions,
         lists=lists,
         items=items,
-        where=kept,
+        where=values_to_keep(where),
         encoding=encoding,
     )
     for message in result.notes:

@@ -3,62 +3,62 @@
 from pathlib import Path
 from typing import Annotated, Literal
 
-import typer
+from typer import Argument, Option
 
 from wuglab.cli.options import Encoding
 from wuglab.cli.output import JsonFlag, note, print_json, print_table
 
 
 def command(
-    file: Annotated[Path, typer.Argument(help="One string a line, with spaces between symbols.")],
-    alpha: Annotated[float, typer.Option(help="Above 0. A larger value gives more rules.")] = 1.0,
+    file: Annotated[Path, Argument(help="One string a line, with spaces between symbols.")],
+    alpha: Annotated[float, Option(help="Above 0. A larger value gives more rules.")] = 1.0,
     vocabulary: Annotated[
         int | None,
-        typer.Option(metavar="SIZE", help="How many symbols there are. Default: those seen."),
+        Option(metavar="SIZE", help="How many symbols there are. Default: those seen."),
     ] = None,
     score: Annotated[
-        Path | None, typer.Option(metavar="FILE", help="New strings to give log probabilities.")
+        Path | None, Option(metavar="FILE", help="New strings to give log probabilities.")
     ] = None,
     foils: Annotated[
         Path | None,
-        typer.Option(metavar="FILE", help="A rival for each scored string, for the Luce choice."),
+        Option(metavar="FILE", help="A rival for each scored string, for the Luce choice."),
     ] = None,
     characters: Annotated[
-        bool, typer.Option("--characters", help="Read each character as a symbol, as in 10110.")
+        bool, Option("--characters", help="Read each character as a symbol, as in 10110.")
     ] = False,
     string: Annotated[
-        str | None, typer.Option(metavar="COLUMN", help="The column of strings, in a table.")
+        str | None, Option(metavar="COLUMN", help="The column of strings, in a table.")
     ] = None,
     encoding: Encoding = None,
     prior: Annotated[
         Literal["extensions", "table2"],
-        typer.Option(help="Uniform over distinct rules, or as in the paper's Table 2."),
+        Option(help="Uniform over distinct rules, or as in the paper's Table 2."),
     ] = "extensions",
     memory: Annotated[
-        float, typer.Option(help="The chance that a token is remembered. Below 1 allows noise.")
+        float, Option(help="The chance that a token is remembered. Below 1 allows noise.")
     ] = 1.0,
     count: Annotated[
         Literal["types", "tokens"],
-        typer.Option(help="With tokens, each repetition of a string is new evidence."),
+        Option(help="With tokens, each repetition of a string is new evidence."),
     ] = "types",
     features: Annotated[
         str | None,
-        typer.Option(metavar="CHART", help="A table of symbols and their features, or ipa."),
+        Option(metavar="CHART", help="A table of symbols and their features, or ipa."),
     ] = None,
     ordered: Annotated[
         list[str] | None,
-        typer.Option(metavar="FEATURE", help="A feature that can rise and fall. Repeatable."),
+        Option(metavar="FEATURE", help="A feature that can rise and fall. Repeatable."),
     ] = None,
     anchored: Annotated[
-        bool, typer.Option("--anchored", help="Allow rules on the edges of strings of any length.")
+        bool, Option("--anchored", help="Allow rules on the edges of strings of any length.")
     ] = False,
-    seed: Annotated[int, typer.Option(help="For the search, where it is not exact.")] = 0,
-    chains: Annotated[int, typer.Option(help="Independent searches.")] = 4,
+    seed: Annotated[int, Option(help="For the search, where it is not exact.")] = 0,
+    chains: Annotated[int, Option(help="Independent searches.")] = 4,
     sweeps: Annotated[
-        int | None, typer.Option(help="Each chain's length. Default: fewer for more strings.")
+        int | None, Option(help="Each chain's length. Default: fewer for more strings.")
     ] = None,
     every: Annotated[
-        bool, typer.Option("--all", help="Show every rule, not only the 20 largest.")
+        bool, Option("--all", help="Show every rule, not only the 20 largest.")
     ] = False,
     json: JsonFlag = False,
 ) -> None:

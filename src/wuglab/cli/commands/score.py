@@ -5,7 +5,7 @@ from typing import Annotated, Any, Literal
 
 from typer import Argument, Option
 
-from wuglab.cli.options import Encoding
+from wuglab.cli.options import Device, Encoding, Threads
 from wuglab.cli.output import JsonFlag, note, print_json, print_table, progress_bar
 from wuglab.core.errors import InputError
 
@@ -50,13 +50,13 @@ def command(
         Path | None,
         Option(metavar="FILE", help="Write every word, pair or sentence, as .csv or .xlsx."),
     ] = None,
-    device: Annotated[str, Option(help="auto, cpu, cuda or cuda:N.")] = "auto",
-    threads: Annotated[int | None, Option(help="Default: one for each core.")] = None,
+    device: Device = "auto",
+    threads: Threads = None,
     json: JsonFlag = False,
 ) -> None:
     """Give the surprisal of sentences in nats, or the accuracy on minimal pairs."""
     from wuglab.api.score import inputs_of, score
-    from wuglab.api.scores import scores_output
+    from wuglab.api.score_result import scores_output
     from wuglab.io.readers.sentence_files import list_sources
 
     if out and (out.is_dir() or out.resolve() in [file.resolve() for file in files]):

@@ -9,6 +9,7 @@ from typer import Argument, Exit, Option
 
 import wuglab
 from wuglab.cli.commands.reproduce import study_bars
+from wuglab.cli.options import Device, Jobs
 from wuglab.cli.output import JsonFlag, note, print_json
 from wuglab.cli.settings import settings_in
 
@@ -37,8 +38,8 @@ def command(
     data: Annotated[
         Path | None, Option(help="A folder of trial-level answers, for compare.", metavar="DIR")
     ] = None,
-    jobs: Annotated[int | None, Option(help="Workers: by default one a core.")] = None,
-    device: Annotated[str, Option(help="auto, cpu, cuda or cuda:N.")] = "auto",
+    jobs: Jobs = None,
+    device: Device = "auto",
     as_json: JsonFlag = False,
 ) -> None:
     """Count how many of the differences that people showed each learner shows too.

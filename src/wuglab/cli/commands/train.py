@@ -5,7 +5,7 @@ from typing import Annotated, Literal
 
 from typer import Argument, Option
 
-from wuglab.cli.options import Encoding
+from wuglab.cli.options import Device, Encoding, Threads
 from wuglab.cli.output import JsonFlag, note, print_json, progress_bar
 from wuglab.cli.settings import SetOption, settings_in
 
@@ -29,8 +29,8 @@ def command(
     overwrite: Annotated[
         bool, Option("--overwrite", help="Replace MODEL's model, or a different run.")
     ] = False,
-    device: Annotated[str, Option(help="auto, cpu, cuda or cuda:N.")] = "auto",
-    threads: Annotated[int | None, Option(help="Default: one for each core.")] = None,
+    device: Device = "auto",
+    threads: Threads = None,
     checkpoint_seconds: Annotated[float, Option(help="Time between checkpoints.")] = 60,
     json: JsonFlag = False,
 ) -> None:

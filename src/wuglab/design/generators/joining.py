@@ -30,7 +30,10 @@ def joined(first: Written, second: Written, source: str = "") -> Written:
 
 
 def sharing(sides: Sequence[Sequence[Part]]) -> tuple[tuple[Part, ...], ...]:
-    """A later side that has a symbol more often than the first repeats the first's last string."""
+    """Tie later sides' grammar symbols to the first side's.
+
+    A later side that has a symbol more often than the first repeats the first's last string of it.
+    """
     counts = Counter(
         p.symbol for p in sides[0] if isinstance(p, Phrase) and isinstance(p.name, int)
     )

@@ -26,7 +26,7 @@ _BARREN = 100
 """So many strings in a row with no near miss are taken to mean that the rest have none."""
 
 
-class Change(NamedTuple):
+class Perturbation(NamedTuple):
     """How a string is changed. The fields are keys of `foil` and of `exception`."""
 
     edits: int | None
@@ -103,7 +103,7 @@ class NearMisses:
     """Exceptions that are near misses of the rule's strings."""
 
     rules: tuple[Generator, ...]
-    change: Change
+    change: Perturbation
     source: str
     joined: bool
     """Whether an item is the rule's string and its near miss, or the near miss alone."""
@@ -140,7 +140,7 @@ class NearMisses:
         return with_rivals(misses(sides[0]) for sides in drawn)
 
     def makes(self, start: Sides, words: Words) -> bool:
-        """Only the rule's own strings begin an item that is joined; any other may be a miss."""
+        """Whether an item can begin so: with a string of the rule just if it is `joined`."""
         return (start[:1] in _surroundings(self, words)[1]) == self.joined
 
 

@@ -11,23 +11,23 @@ from typing import Any, ClassVar
 
 from wuglab.core.errors import InputError
 from wuglab.core.records import Symbols
-from wuglab.design.features import Comparison
+from wuglab.design.features import Constraint
 from wuglab.design.generators.protocol import Sample, Sides, in_turn
 from wuglab.design.generators.templates import Slot
 from wuglab.design.generators.variables import (
     MARK,
     Binding,
+    Parse,
     Part,
     Phrase,
-    Reading,
     Variable,
     filled,
     marked,
     term_of,
 )
+from wuglab.design.grammar.compiled import Compiled, compiled
 from wuglab.design.grammar.normal_form import START, log_sum
 from wuglab.design.grammar.productions import Expansion, Grammar
-from wuglab.design.grammar.tables import Tables, tables_of
 from wuglab.design.pools import Words
 from wuglab.design.schema import MAX_SYMBOLS
 
@@ -38,7 +38,10 @@ _MOSTLY_ENDS = 0.9
 
 @dataclass(frozen=True)
 class Phrased:
-    """Like a template, its sides share their variables. The first side is drawn by weight."""
+    """A template with symbols of the grammar. Its first side is drawn by weight.
+
+    As in any template, the sides share their variables.
+    """
 
     sides: tuple[tuple[Part, ...], ...]
     source: str
@@ -47,7 +50,7 @@ class Phrased:
     """Those that the first side may have; any, if empty. `makes` takes no notice of them."""
     repeats: bool = True
     """Whether a symbol may recur in the first side. `makes` takes no notice of this either."""
-    where: tuple[Comparison, ...] = ()
+    where: tuple[Constraint, ...] = ()
     alike: bool = False
     """Whether the second side is a rival of the first, and as long as it where it can be."""
     tag: str = ""
@@ -99,8 +102,8 @@ class Phrased:
         return tuple(map(term_of, self.sides[0])) if self._plain else marked(self._first)
 
     @property
-    def _tables(self) -> Tables:
-        return tables_of(self.used, self._start)
+    def _compiled(self) -> Compiled:
+        return compiled(self.used, self._start)
 
     def _side_length(self, side: Sequence[Part], drawn: Sequence[Variable], length: int) -> int:
         """What some variables add to a side, given their length with their marks."""
@@ -116,7 +119,7 @@ class Phrased:
     @cached_property
     def _by_length(self) -> dict[int, tuple[int, float]]:
         """Each length that it makes → the length that is drawn for it, and its log probability."""
-        first, form = self.sides[0], self._tables.form
+        first, form = self.sides[0], self._compiled.form
         words = sum(isinstance(part, str) for part in first)
         marks = 0 if self._plain else len(self._first)
         longest = max(self.lengths) if self.lengths else form.longest() or OPEN_LENGTH
@@ -130,11 +133,11 @@ class Phrased:
 
     @property
     def endless(self) -> bool:
-        return not self.lengths and self._tables.form.longest() is None
+        return not self.lengths and self._compiled.form.longest() is None
 
     def check(self) -> None:
         """Refuse one that makes no string, or whose strings mostly outgrow any length."""
-        longest = self._tables.form.longest()
+        longest = self._compiled.form.longest()
         if self._first and not self._by_length:
             near = list(replace(self, lengths=())._by_length)
             shown = ", ".join(map(str, near[:6])) + ", ..." * (len(near) > 6)
@@ -149,7 +152,7 @@ class Phrased:
                 f"{self.source} makes strings of more than {MAX_SYMBOLS:,} symbols. Give a length."
             )
         if self.endless:
-            form = self._tables.form
+            form = self._compiled.form
             ended = form.empty.get(START, 0) + sum(
                 map(math.exp, form.lengths(OPEN_LENGTH).values())
             )
@@ -170,14 +173,14 @@ class Phrased:
 
     def capacity(self, sizes: Mapping[str, int], enough: int) -> int:
         lengths = [length for length, _ in self._by_length.values()]
-        count = self._tables.chart(sizes).count(lengths, enough) if self._first else 1
+        count = self._compiled.chart(sizes).count(lengths, enough) if self._first else 1
         return enough if self.alike and self._later else count
 
     def sample(self, words: Words, rng: Random, start: Sides = ()) -> Sample:
         if start and len(start[0]) not in self._by_length:
             return iter(())
         if self._plain:
-            drawn = self._tables.sample(dict(self._by_length.values()), words, rng)
+            drawn = self._compiled.sample(dict(self._by_length.values()), words, rng)
             strings = [start[0]] * self.makes(start, words) if start else drawn
             return ((each,) if self._may_stand(each) else None for each in strings)
         if start:
@@ -194,7 +197,7 @@ class Phrased:
         if not variables:
             yield {}
             return
-        for symbols in tables_of(self.used, marked(variables)).sample(lengths, words, rng):
+        for symbols in compiled(self.used, marked(variables)).sample(lengths, words, rng):
             binding, start = {}, 1
             for variable in variables[:-1]:
                 end = symbols.index(MARK, start)
@@ -204,7 +207,7 @@ class Phrased:
     def _completions(self, binding: Binding, words: Words, rng: Random) -> Sample:
         """Each way to fill the variables that only a later side has."""
         later = [each for each in self.variables if each not in binding]
-        form = tables_of(self.used, marked(later)).form
+        form = compiled(self.used, marked(later)).form
         longest = form.longest() or max(OPEN_LENGTH, *self._by_length) + len(later)
         lengths = form.lengths(min(longest, MAX_SYMBOLS))
         if self.alike:
@@ -233,12 +236,12 @@ class Phrased:
 
     def makes(self, start: Sides, words: Words) -> bool:
         if self._plain and start:
-            return bool(self._tables.spans(start[0], words)[0].get(START, 0) >> len(start[0]))
+            return bool(self._compiled.spans(start[0], words)[0].get(START, 0) >> len(start[0]))
         return any(True for _ in self._bindings(start, {}, words))
 
     def log_chance(self, first: Symbols, words: Words) -> float:
         """The log probability of a first side, but for a constant that all of them share."""
-        parser = self._tables.parser
+        parser = self._compiled.parser
 
         def of(binding: Binding) -> float:
             phrases = ((v, own) for v, own in binding.items() if isinstance(v, Phrase))
@@ -250,7 +253,7 @@ class Phrased:
         """Each way in which the first sides make these."""
         found = [binding]
         for side, symbols in zip(self.sides, start, strict=False):
-            spans = self._tables.spans(symbols, words)
-            reading = Reading(self._tables.form, symbols, spans, words)
+            spans = self._compiled.spans(symbols, words)
+            reading = Parse(self._compiled.form, symbols, spans, words)
             found = [new for old in found for new in reading.bindings(side, old)]
         return filter(self._fits, found)

@@ -12,7 +12,7 @@ from random import Random
 from typing import Any, ClassVar, NamedTuple
 
 from wuglab.core.records import Symbols
-from wuglab.design.features import Comparison
+from wuglab.design.features import Constraint
 from wuglab.design.generators.protocol import Sample, Sides, shuffled
 from wuglab.design.pools import Words
 
@@ -36,7 +36,7 @@ class Template:
     sides: tuple[Side, ...]
     source: str
     tag: str = ""
-    where: tuple[Comparison, ...] = ()
+    where: tuple[Constraint, ...] = ()
 
     frequency: ClassVar[float] = 1.0
     listed: ClassVar[Sides] = ()

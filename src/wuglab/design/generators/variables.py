@@ -42,7 +42,7 @@ def filled(side: Sequence[Part], binding: Binding) -> Symbols:
     return tuple(chain.from_iterable((p,) if isinstance(p, str) else binding[p] for p in side))
 
 
-class Reading(NamedTuple):
+class Parse(NamedTuple):
     """A string that has been parsed."""
 
     form: NormalForm

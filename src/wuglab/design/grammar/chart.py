@@ -188,7 +188,10 @@ def _strings(part: Cell | str) -> Mapping[str, float]:
 
 
 def _bound(cell: Cell) -> None:
-    """Options may make the same strings, unless they begin, or end, with different words."""
+    """Bound a cell's number of distinct strings from those of its parts.
+
+    Two options may make the same strings, unless they begin, or end, with different words.
+    """
     most = 0
     by_end: list[dict[str, int]] = [{}, {}]
     for option in cell.options:

@@ -100,7 +100,7 @@ class Grammar:
 
     @contextmanager
     def suspected(self) -> Iterator[None]:
-        """An error gains the doubts, since a misread grammar has too few strings, or wrong ones."""
+        """Add the `doubts` to any error, since a misread word may be its cause."""
         try:
             yield
         except InputError as error:

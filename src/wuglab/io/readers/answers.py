@@ -53,10 +53,6 @@ class Answers(Table):
     def where(self, index: int) -> str:
         return self.places[self.rows[index][0]] if self.places else super().where(index)
 
-    def heading(self, column: str) -> str:
-        """A column's heading as it was typed."""
-        return "".join(self.headings[self.positions[column] :][:1])
-
     def column(self, wish: str | int) -> str:
         """The column that a user means by a heading, a number from 1, or our name for it."""
         names = {
@@ -140,7 +136,7 @@ def _read_one(source: Any, columns: Sequence[Column], encoding: str | None) -> A
 
 
 def _read_json(path: Any, columns: Sequence[Column], encoding: str | None) -> Table:
-    """jsPsych's other format: a list with an object for each trial."""
+    """Read jsPsych's JSON: a list with an object for each trial."""
     notes: list[str] = []
     text = read_text(path, grids.MAX_TABLE_BYTES, encoding=encoding, notes=notes)
     try:
@@ -155,7 +151,7 @@ def _read_json(path: Any, columns: Sequence[Column], encoding: str | None) -> Ta
 
 
 def _read_folder(folder: Any, columns: Sequence[Column], encoding: str | None) -> Answers:
-    """PsychoPy and jsPsych save a file for each participant. The column `file` names each."""
+    """One table of a file for each participant. The added column `file` names each."""
     files = sorted(Path(folder).glob("[!.]*"))
     paths = [path for path in files if path.suffix.lower() in (".csv", ".tsv")]
     paths = paths or [path for path in files if path.suffix.lower() == ".json"]
@@ -196,7 +192,11 @@ def _unwanted(table: Answers, where: Mapping[str, Any]) -> Reasons:
 
 
 def _with_accuracy(table: Answers) -> Answers:
-    """A column headed `correct` may hold the right answer, and not whether it was given."""
+    """Choose the column of accuracy.
+
+    One headed `correct` may hold the right answer rather than whether it was given, so PsychoPy's
+    own marks come first.
+    """
     if "accuracy" in table and squashed(table.heading("accuracy")) != "correct":
         return table
     if name := exports.psychopy_score(table):
@@ -221,7 +221,7 @@ def _logical(cell: str) -> str | None:
 
 
 def _find_participant(table: Answers) -> str | None:
-    """The best column that varies and has no gaps. One of logicals, as `child` may be, is none."""
+    """The first likely column that varies and has no gaps. A true-or-false `child` is skipped."""
     names = [name for pattern in _PARTICIPANTS for name in headed(table.others, pattern)]
     names += [name for name in table.others if name in ("ResponseId", "ResponseID")]
     merits = {}

@@ -4,13 +4,12 @@ import re
 from collections.abc import Collection, Sequence
 from itertools import pairwise
 
-from wuglab.core.errors import InputError, choices
+from wuglab.core.errors import InputError, choices, first_few
 from wuglab.core.tags import respell, tag_features
 from wuglab.io.readers.headers import heading_key
 from wuglab.io.readers.tables import Table
 
 _SAMPLE_ROWS = 60
-_SHOWN_CELLS = 40
 _ABOUT_THE_LEXEME = re.compile(
     r"(.* )?(id|class|gloss|meaning|translation|comment|note|source|frequency|freq|url)s?"
     r"|lexeme|lemma|label|stem|root|gender|pos|declension|conjugation"
@@ -74,12 +73,6 @@ def cell_columns(table: Table, start: str | None = None) -> list[str]:
     return []
 
 
-def listing(cells: Collection[str]) -> str:
-    """The first cells, as a message names them."""
-    rest = len(cells) - _SHOWN_CELLS
-    return ", ".join([*cells][:_SHOWN_CELLS]) + (f" and {rest:,} more" if rest > 0 else "")
-
-
 def matching_cell(wish: str, cells: Collection[str]) -> str | None:
     """The cell of that name or else, whatever the case, order and marks, with those features."""
     if wish in cells:
@@ -101,7 +94,7 @@ def named_cell(wish: str, cells: Collection[str], name: str) -> str:
 def no_such_cell(wish: str, cells: Collection[str], name: str) -> InputError:
     """The message for a misspelled cell."""
     suggestion = choices(wish, cells).partition("Allowed")[0]
-    return InputError(f"{name} has no cell {wish!r}. {suggestion}It has {listing(cells)}.")
+    return InputError(f"{name} has no cell {wish!r}. {suggestion}It has {first_few(cells)}.")
 
 
 def _features(cell: str) -> list[str]:

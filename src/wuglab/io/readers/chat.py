@@ -96,7 +96,7 @@ class Transcripts:
         ]
 
     def _analysed(self) -> Iterator[tuple[Utterance, Sequence[Word]]]:
-        """One file is in memory at a time."""
+        """Each utterance with its aligned words, reading one file at a time."""
         heard = set()
         for path in self._headers:
             skipped: Counter[str] = Counter()

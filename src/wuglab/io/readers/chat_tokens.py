@@ -37,7 +37,7 @@ def _entry(word: Word) -> tuple[str, str, str, str, str]:
 
 
 def _features(tag: str) -> list[str]:
-    """One cell has one tag, so nothing says how it is marked: `&PAST`, `-PAST` or `-Past-irr`."""
+    """A tag's features without their marks: `&PAST`, `-PAST` and `-Past-irr` are all one."""
     return [name for name in re.split("[-&]", _GLOSS.sub(r"\1", tag)) if name not in ("", "irr")]
 
 

@@ -8,7 +8,7 @@ from typing import Any
 from wuglab.core.errors import InputError
 from wuglab.io.readers import grids
 from wuglab.io.readers.tables import Column, Source, Table, read_table
-from wuglab.io.readers.text import clean, read_lines
+from wuglab.io.readers.text import clean, read_lines, spaced_once
 
 MAX_CORPUS_BYTES = 256 << 20
 _MARKUP = {".cha": "CHAT", ".conllu": "CoNLL-U", ".json": "JSON", ".jsonl": "JSON", ".xml": "XML"}
@@ -47,7 +47,9 @@ def read_corpus(
     markup = _MARKUP.get(Path(str(source)).suffix.lower()) if grids.is_path(source) else None
     notes = [f"{source} is {markup}, but each whole line was taken for a sentence."] * bool(markup)
     place, lines = numbered_lines(source, encoding, notes)
-    return Corpus([_tidy(line) for _, line in lines], place, [number for number, _ in lines], notes)
+    return Corpus(
+        spaced_once([line for _, line in lines]), place, [number for number, _ in lines], notes
+    )
 
 
 def is_table(source: Any) -> bool:
@@ -100,10 +102,6 @@ def _from_table(source: Source, column: str | None, encoding: str | None) -> Cor
             "pairs). Name one with --sentence or, if each whole line is a sentence, save it as a "
             ".txt file."
         )
-    sentences = [_tidy(cell) for cell in table.text("sentence")]
+    sentences = spaced_once(table.text("sentence"))
     notes = [*table.notes, *unheaded(table, "sentence")]
     return Corpus(sentences, table.place, [n for n, _ in table.rows], notes, other_columns(table))
-
-
-def _tidy(text: str) -> str:
-    return " ".join(text.split())

@@ -88,7 +88,7 @@ def _cells(table: Table, pattern: str) -> list[str]:
 
 
 def _not_responses(table: Table) -> Reasons:
-    """Gorilla saves a row for every event, and gives `Correct` a value even on a fixation."""
+    """Gorilla's rows for other events. It saves each, and marks even a fixation `Correct`."""
     if any(kinds := _cells(table, "zonetype")) or any(kinds := _cells(table, "responsetype")):
         for kind in dict.fromkeys(kinds):
             if kind and not kind.lower().startswith("response"):

@@ -13,6 +13,7 @@ from wuglab.core.records import Symbols, Word
 from wuglab.io.readers import numbers
 from wuglab.io.readers.headers import is_summary
 from wuglab.io.readers.tables import Column, Source, Table, read_table
+from wuglab.io.readers.text import label_key
 
 Features = dict[str, dict[str, float]]
 
@@ -113,7 +114,7 @@ def _symbol_column(table: Table, name: str) -> dict[int, float | str]:
         counted = {index: column[index] for index in counted}
     spelt: dict[str, str] = {}
     for index, word in words.items():
-        plain = unicodedata.normalize("NFKC", word).casefold().strip(".")
+        plain = label_key(word).lstrip(".")
         if spelt.setdefault(plain, word) != word:
             raise InputError(
                 f"{table.where(index)}: {name} is {word!r}, but {spelt[plain]!r} above. Spell one "

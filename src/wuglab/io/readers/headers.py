@@ -35,6 +35,11 @@ class Column:
         return int(self.chosen or 0) if str(self.chosen).isdecimal() else None
 
 
+def named(column: Column, choice: str | int | None) -> Column:
+    """The column as an option names it, if one does."""
+    return column if choice is None else replace(column, chosen=choice, required=True)
+
+
 def heading_key(heading: str) -> str:
     """A heading without case, punctuation or units: `Accuracy (%)` is `accuracy`."""
     return " ".join(re.findall(r"[^\W_]+", re.sub(r"\(.*?\)|\[.*?\]", "", heading.casefold())))

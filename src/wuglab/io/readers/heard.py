@@ -3,12 +3,14 @@
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
+from itertools import pairwise
 from typing import NamedTuple
 
 from wuglab.core.errors import InputError, choices, count
 from wuglab.io.readers.exports import headed
-from wuglab.io.readers.layouts import FORM, FREQUENCY, STEM
+from wuglab.io.readers.layouts import FORM, FREQUENCY, STEM, TEMPLATE_NAMES
 from wuglab.io.readers.tables import Column, Source, Table, read_table
+from wuglab.io.readers.text import spaced_once
 
 MAX_TOKENS = 10_000_000
 """In one list."""
@@ -27,10 +29,6 @@ _COLUMNS = [
     *(replace(column, required=False, everyday=(), option="") for column in (STEM, FORM)),
     replace(FREQUENCY, name="tokens", synonyms=("frequency", *FREQUENCY.synonyms), option=""),
 ]
-_TEMPLATES = {"rule": "rule", "exception": "exception", "foil": "foil"} | {
-    "regular": "rule",
-    "irregular": "exception",
-}
 
 
 class HeardType(NamedTuple):
@@ -72,7 +70,7 @@ def read_heard(source: Source, encoding: str | None = None) -> Heard:
         )
     for name in headed(table.others, "number|tense") if inflects and "tag" not in table else ():
         if not table.is_numeric(name):
-            table = replace(table, positions=table.positions | {"tag": table.positions[name]})
+            table = table.with_alias("tag", name)
     keys = [key for key in KEYS if key in table and any(table.text(key, blank=True))]
     owners = list(zip(*map(table.text, keys), strict=True)) or [()] * len(table)
     blank = [""] * len(table)
@@ -83,16 +81,17 @@ def read_heard(source: Source, encoding: str | None = None) -> Heard:
         blank if inflects else templates(table, ("rule", "exception")),
         strict=True,
     )
+    counts = table.counts("tokens", whole=not inflects) if "tokens" in table else [1.0] * len(table)
     totals: dict[tuple[str, ...], dict[tuple[str, str, str, str], float]] = defaultdict(dict)
-    for owner, kind, tokens in zip(owners, types, _tokens(table, inflects), strict=True):
+    for owner, kind, tokens in zip(owners, types, counts, strict=True):
         totals[owner][kind] = totals[owner].get(kind, 0) + tokens
     listed = {
         owner: tuple(sorted(HeardType(*kind, n) for kind, n in own.items() if n))
         for owner, own in totals.items()
     }
     places = {each: at for at, each in enumerate(sorted(set(listed.values())))}
-    for each in places:
-        _check(table.name, each, inflects)
+    for each in () if inflects else places:
+        _check_strings(table.name, each)
     repeats = len(table) - sum(map(len, totals.values()))
     notes = [*table.notes, *_notes(table, list(places), repeats)]
     told = inflects or any(table.text("template", blank=True))
@@ -100,17 +99,11 @@ def read_heard(source: Source, encoding: str | None = None) -> Heard:
     return Heard(table.name, inflects, told, keys, list(places), list_of, table.others, notes)
 
 
-def spaced_once(cells: Sequence[str]) -> list[str]:
-    """Texts with one space between their words."""
-    spaced = {cell: " ".join(cell.split()) for cell in set(cells)}
-    return [spaced[cell] for cell in cells]
-
-
 def templates(table: Table, allowed: Sequence[str]) -> list[str]:
     """The column `template`, or empty texts if the table has none."""
     if not any(cells := table.text("template", blank=True)):
         return cells
-    known = {cell: _TEMPLATES.get(cell.lower(), "") for cell in dict.fromkeys(cells)}
+    known = {cell: TEMPLATE_NAMES.get(cell.lower(), cell.lower()) for cell in dict.fromkeys(cells)}
     for cell, template in known.items():
         if template not in allowed:
             place = table.where(cells.index(cell))
@@ -118,22 +111,10 @@ def templates(table: Table, allowed: Sequence[str]) -> list[str]:
     return [known[cell] for cell in cells]
 
 
-def _tokens(table: Table, fractions: bool) -> list[float]:
-    if "tokens" not in table:
-        return [1.0] * len(table)
-    tokens = table.numbers("tokens", whole=not fractions, counts=True)
-    if (least := min(tokens)) < 0:
-        place = table.where(tokens.index(least))
-        raise InputError(f"{place}: tokens is {least:g}, but must be 0 or more.")
-    return tokens
-
-
-def _check(name: str, types: Sequence[HeardType], inflects: bool) -> None:
-    if inflects:
-        return
+def _check_strings(name: str, types: Sequence[HeardType]) -> None:
     if (tokens := sum(each.tokens for each in types)) > MAX_TOKENS:
         raise InputError(f"{name} has a list of {tokens:,.0f} tokens; the limit is {MAX_TOKENS:,}.")
-    for first, second in zip(types, types[1:]):  # noqa: B905, RUF007
+    for first, second in pairwise(types):
         if first.text == second.text:
             raise InputError(
                 f"{name}: one list has {first.text!r} both as the rule's and as an exception. "

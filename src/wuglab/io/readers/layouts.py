@@ -1,4 +1,9 @@
-"""Which column of a word list holds what: by an option, by its heading, or by most of its cells."""
+"""Which column of a word list holds what: by an option, by its heading, or by most of its cells.
+
+Without a header, the first column is the stem. A column of numbers is the frequency, or in a test
+file the rating. One whose cells are mostly like `V;PST`, or are shared by several stems, is the
+tag. Any other is the form, and after that the tag.
+"""
 
 import re
 from collections import Counter
@@ -7,6 +12,7 @@ from dataclasses import replace
 from typing import Any
 
 from wuglab.core.errors import InputError
+from wuglab.core.records import Template
 from wuglab.io.readers.grids import SAMPLE_ROWS, is_path, shown
 from wuglab.io.readers.numbers import MISSING, parse
 from wuglab.io.readers.tables import Column, Source, Table, read_table
@@ -48,21 +54,20 @@ RATING = Column(
 OPTIONAL_ROLES = ("tag", "class", "rating", "count")
 """A column with such a heading has that role only if it was asked for."""
 
+TEMPLATE_NAMES: dict[str, Template] = {
+    **dict.fromkeys(("rule", "regular"), "rule"),
+    **dict.fromkeys(("exception", "irregular"), "exception"),
+}
+"""What a table may call the two kinds of training type."""
 _BUNDLE = re.compile(r"\w[;=]\w")
 
 
-def named(column: Column, choice: str | int | None) -> Column:
-    """The column as an option names it, if one does."""
-    return column if choice is None else replace(column, chosen=choice, required=True)
-
-
 def only_as_asked(table: Table) -> Table:
-    """The table, in which a column that nobody asked for cannot pass for one with a role."""
+    """Rename any column that nobody asked for but that has a role's name, such as `class`."""
     names = {
         n: f"{n} (column {table.positions[n] + 1})" for n in OPTIONAL_ROLES if n in table.others
     }
-    positions = {names.get(name, name): at for name, at in table.positions.items()}
-    return replace(table, positions=positions, others=[names.get(n, n) for n in table.others])
+    return table.renamed(names)
 
 
 def read_layout(
@@ -89,7 +94,7 @@ def read_layout(
     roles = {c.name: table.positions[c.name] for c in columns if c.name in table}
     if table.headings:
         guessed = any(
-            c.chosen is None and table.headings[roles[c.name]].lower() != c.name
+            c.chosen is None and table.heading(c.name).lower() != c.name
             for c in columns
             if c.name in roles
         )

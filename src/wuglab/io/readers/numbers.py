@@ -1,4 +1,9 @@
-"""Numbers as people write them: decimal commas, grouped thousands and percentages."""
+"""Numbers as people write them: decimal commas, grouped thousands and percentages.
+
+`1,234` and `1.234` are read with the decimal mark that their column, or else the rest of the table,
+uses. If no cell shows it, `1.234` is a decimal, and `1,234` in a column of counts is a whole
+number. `Table.numbers` refuses other doubtful cases.
+"""
 
 import re
 from collections.abc import Iterable

@@ -5,10 +5,11 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any, Literal, NamedTuple
 
-from wuglab.core.errors import InputError, choices
+from wuglab.core.errors import InputError, choices, first_few
 from wuglab.core.records import Item, Pair
 from wuglab.io.readers import grids
 from wuglab.io.readers.corpus import SENTENCE, is_table, numbered_lines, other_columns, unheaded
+from wuglab.io.readers.headers import named
 from wuglab.io.readers.tables import Column, Source, read_table
 from wuglab.io.readers.text import clean
 
@@ -38,7 +39,7 @@ class MinimalPairs(NamedTuple):
     """The source's other columns or fields."""
 
 
-class Chosen(NamedTuple):
+class PairColumns(NamedTuple):
     """The columns that the user named, by heading or by number."""
 
     good: str | None = None
@@ -56,10 +57,10 @@ def read_pairs(source: Source) -> list[Pair]:
 
 
 def read_minimal_pairs(
-    source: Source, format: Format, encoding: str | None = None, chosen: Chosen | None = None
+    source: Source, format: Format, encoding: str | None = None, chosen: PairColumns | None = None
 ) -> MinimalPairs:
     """Pairs in one format. Equal members are kept and noted, as some published sets have them."""
-    chosen = chosen or Chosen()
+    chosen = chosen or PairColumns()
     if format == "table":
         read = _from_table(source, encoding, chosen)
     elif format == "blimp":
@@ -67,8 +68,7 @@ def read_minimal_pairs(
     else:
         read = _from_zorro(source, encoding)
     if equal := [rule.source for rule, foil in read.pairs if rule.symbols == foil.symbols]:
-        more = f" and {len(equal) - 5:,} more" if len(equal) > 5 else ""
-        read.notes.append(f"Both members are the same, a tie, in {'; '.join(equal[:5])}{more}.")
+        read.notes.append(f"Both members are the same, a tie, in {first_few(equal, 5, '; ')}.")
     return read
 
 
@@ -97,16 +97,16 @@ def _has_tabs(source: Any, encoding: str | None) -> bool:
 
 
 def _positional(source: Any) -> list[str]:
-    """Tuples are (good, bad). A file needs a header, since published sets have either order."""
+    """The columns of a source with no header. Only tuples have any: (good, bad).
+
+    Published files come in either order, so a file needs a header.
+    """
     is_pairs = isinstance(source, list | tuple) and all(len(row) == 2 for row in source)
     return ["good", "bad"] if is_pairs else []
 
 
-def _from_table(source: Source, encoding: str | None, chosen: Chosen) -> MinimalPairs:
-    columns = [
-        replace(column, chosen=wish, required=True) if wish else column
-        for column, wish in zip((GOOD, BAD, GROUP), chosen, strict=True)
-    ]
+def _from_table(source: Source, encoding: str | None, chosen: PairColumns) -> MinimalPairs:
+    columns = [*map(named, (GOOD, BAD, GROUP), (wish or None for wish in chosen))]
     numbered = columns[0].number and columns[1].number
     positional = ["good", "bad"] if numbered else _positional(source)
     table = read_table(source, columns, positional, spaces=False, encoding=encoding)
@@ -116,7 +116,7 @@ def _from_table(source: Source, encoding: str | None, chosen: Chosen) -> Minimal
     ]
     groups, others = table.text("group", blank=True), other_columns(table)
     if "group" in table and table.headings:
-        others[table.headings[table.positions["group"]]] = groups
+        others[table.heading("group")] = groups
     return MinimalPairs(pairs, groups, [*table.notes, *unheaded(table, "pair")], others)
 
 

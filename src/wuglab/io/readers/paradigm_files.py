@@ -14,8 +14,9 @@ from wuglab.io.readers.cells import (
     related,
     words_in,
 )
-from wuglab.io.readers.layouts import FORM, STEM, TAG, named, only_as_asked, read_layout
-from wuglab.io.readers.paradigms import Entry, Paradigms, heading_of
+from wuglab.io.readers.headers import named
+from wuglab.io.readers.layouts import FORM, STEM, TAG, only_as_asked, read_layout
+from wuglab.io.readers.paradigms import CellForm, Paradigms
 from wuglab.io.readers.paralex import SOUNDS, SPELLING, is_package, read_package, transcription
 from wuglab.io.readers.tables import Column, Source, Table, read_table
 from wuglab.io.readers.word_rows import doublet_in
@@ -55,9 +56,9 @@ def read_paradigms(
         start = named_cell(start, table.headings, table.name)
         wanted.append(Column("start", chosen=start))
         table = read_table(source, wanted, spaces=False, encoding=encoding)
-        positions = {(start if n == "start" else n): at for n, at in table.positions.items()}
-        others = sorted([*table.others, start], key=positions.__getitem__)
-        return _wide(only_as_asked(replace(table, positions=positions, others=others)), start)
+        table = table.renamed({"start": start})
+        others = sorted([*table.others, start], key=table.positions.__getitem__)
+        return _wide(only_as_asked(replace(table, others=others)), start)
     if form.chosen is None and {SOUNDS, SPELLING} <= {*table.others}:
         form = named(form, transcription(table))
     try:
@@ -75,12 +76,11 @@ def read_paradigms(
         cells = cell_columns(table)
         if "tag" not in long or (len(cells) > 2 and "cell" not in table):
             raise no_such_cell(start, cells or table.headings, table.name)
-    positions = {("cell" if n == "tag" else n): at for n, at in long.positions.items()}
-    return _long(replace(long, positions=positions))
+    return _long(long.renamed({"tag": "cell"}))
 
 
 def _heads_a_column(cell: str, table: Table) -> bool:
-    """A long table with no header may have the cell in its first row, above other tags."""
+    """Whether a cell is a column's heading, rather than the first of a column of tags."""
     if (heading := matching_cell(cell, table.others)) is None:
         return False
     below = words_in(table, heading)
@@ -92,11 +92,11 @@ def _heads_a_column(cell: str, table: Table) -> bool:
 def _wide(table: Table, start: str) -> Paradigms:
     columns = {name: words_in(table, name) for name in table.others}
     lexemes = [
-        {name: [Entry(words[row], row)] for name, words in columns.items()}
+        {name: [CellForm(words[row], row)] for name, words in columns.items()}
         for row in range(len(table))
     ]
     for row, (lexeme, cell) in enumerate(zip(lexemes, columns[start], strict=True)):
-        lexeme[start] = [Entry(stem, row) for stem in doublet_in(cell)]
+        lexeme[start] = [CellForm(stem, row) for stem in doublet_in(cell)]
     cells = cell_columns(table, start) or [start]
     return Paradigms(table, cells, lexemes, unread=[n for n in columns if n not in cells])
 
@@ -106,14 +106,14 @@ def _long(table: Table) -> Paradigms:
     unused = words_in(table, "defectiveness_tag")
     labels = [words_in(table, name) for name in _SERIES if name in table]
     sets = {cell: frozenset(tag_features(cell)) for column in labels for cell in {*column}}
-    lexemes: dict[str, dict[str, list[Entry]]] = defaultdict(dict)
+    lexemes: dict[str, dict[str, list[CellForm]]] = defaultdict(dict)
     spellings = respell(cells := table.text("cell"))
     cells = [spellings[cell] for cell in cells]
     for row, (lexeme, cell) in enumerate(zip(table.text("stem"), cells, strict=True)):
         series = tuple(sets[column[row]] for column in labels)
-        entry = Entry("" if unused[row] else forms[row], row, series)
+        entry = CellForm("" if unused[row] else forms[row], row, series)
         lexemes[lexeme].setdefault(cell, []).append(entry)
-    heading = heading_of(table, "form")
+    heading = table.heading("form")
     if heading == SOUNDS and SPELLING in table.headings:
         table.notes.append(f"{table.name}: read {SOUNDS}. For spelling, give --form {SPELLING}.")
     return Paradigms(table, [*dict.fromkeys(cells)], [*lexemes.values()], heading == SOUNDS)

@@ -5,10 +5,9 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import NamedTuple
 
-from wuglab.core.errors import InputError
+from wuglab.core.errors import InputError, first_few
 from wuglab.core.tags import tag_features
 from wuglab.io.readers.cells import (
-    listing,
     matching_cell,
     named_cell,
     tags_of,
@@ -18,7 +17,7 @@ from wuglab.io.readers.numbers import Exact
 from wuglab.io.readers.tables import Table
 
 
-class Entry(NamedTuple):
+class CellForm(NamedTuple):
     """A form, which is empty in a gap, and its row of the table."""
 
     form: str
@@ -32,7 +31,7 @@ class Paradigms:
 
     table: Table
     cells: list[str]
-    lexemes: Sequence[Mapping[str, list[Entry]]]
+    lexemes: Sequence[Mapping[str, list[CellForm]]]
     phonemic: bool = False
     unread: Sequence[str] = ()
     """The columns of a wide table that do not look like cells, though they may be named as such."""
@@ -46,9 +45,9 @@ class Paradigms:
             raise InputError(f"--from and --to both name the cell {start!r}.")
         if not (cells := cells or [cell for cell in self.cells if cell != start]):
             raise InputError(f"{name} shows no cell besides {start!r}. Name one with --to.")
-        skipped = "" if wishes else listing([n for n in self.unread if n != start])
+        skipped = "" if wishes else first_few([n for n in self.unread if n != start])
         self.table.notes.append(
-            f"{name}: from {start} to {listing(cells)}."
+            f"{name}: from {start} to {first_few(cells)}."
             + (f" Not taken for cells: {skipped}." if skipped else "")
         )
         return tags_of(cells) if cells[1:] else {cells[0]: ""}
@@ -87,21 +86,18 @@ class Paradigms:
                         (table.rows[form.row][0], [stem.form, form.form, tags, *cells.values()])
                     )
         if not rows:
-            raise InputError(f"{table.name}: no lexeme has both {start} and {listing(targets)}.")
+            raise InputError(f"{table.name}: no lexeme has both {start} and {first_few(targets)}.")
         if sourceless:
             table.notes.append(f"{table.name}: left out {sourceless:,} lexeme(s) with no {start}.")
         names = ["stem", "form", "tag", *carried]
         positions = {name: at for at, name in enumerate(names)}
-        headings = ["stem", "form", *(heading_of(table, name) or name for name in names[2:])]
+        headings = ["stem", "form", *(table.heading(name) or name for name in names[2:])]
         return replace(table, rows=rows, positions=positions, others=[], headings=headings)
 
 
-def heading_of(table: Table, column: str) -> str:
-    """As the user typed it; empty if there is none."""
-    return table.headings[table.positions[column]] if table.headings and column in table else ""
-
-
-def _pairs(stems: list[Entry], forms: list[Entry], apart: bool) -> Iterator[tuple[Entry, Entry]]:
+def _pairs(
+    stems: list[CellForm], forms: list[CellForm], apart: bool
+) -> Iterator[tuple[CellForm, CellForm]]:
     """Each stem with the forms of its own series, or with all if none is."""
     filled = [form for form in forms if form.form]
     for stem in stems:
@@ -112,7 +108,7 @@ def _pairs(stems: list[Entry], forms: list[Entry], apart: bool) -> Iterator[tupl
         yield from ((stem, mate) for mate in mates)
 
 
-def _go_together(stem: Entry, form: Entry) -> bool:
+def _go_together(stem: CellForm, form: CellForm) -> bool:
     return all(a & b or not (a and b) for a, b in zip(stem.series, form.series, strict=True))
 
 
@@ -132,7 +128,7 @@ def with_cells(table: Table, targets: Mapping[str, str]) -> Table:
             own = [tag]
         elif form and trained:
             raise InputError(
-                f"{table.place} {number}: which cell is {form!r}? Name one of {listing(targets)} "
+                f"{table.place} {number}: which cell is {form!r}? Name one of {first_few(targets)} "
                 "with --to or in a column of tags, or head the columns with their cells."
             )
         else:

@@ -1,4 +1,12 @@
-"""Paralex packages (paralex-standard.org): their tables, joined into one long table of forms."""
+"""Paralex packages (paralex-standard.org): their tables, joined into one long table of forms.
+
+It follows version 2.3 of the standard, and reads the tables of forms, lexemes and frequencies, each
+of which may be in several files. `orth_form` is read if most forms lack a `phon_form`. `#DEF#`,
+`#MISSING#` and a form with a `defectiveness_tag` are gaps. A form is paired with those that share
+its `overabundance_tag`, `variants_tag` and `analysis_tag`, or with all if none does. Frequencies
+come from the forms, else from the table of frequencies, summed over its sources, else from the
+lexemes.
+"""
 
 import json
 import math

@@ -7,8 +7,8 @@ from collections.abc import Sequence
 from dataclasses import replace
 from typing import NamedTuple
 
-from wuglab.core.errors import InputError
-from wuglab.io.readers.cells import listing, related, words_in
+from wuglab.core.errors import InputError, first_few
+from wuglab.io.readers.cells import related, words_in
 from wuglab.io.readers.grids import Row
 from wuglab.io.readers.tables import Table
 
@@ -39,13 +39,10 @@ def read_counts(table: Table, trained: Sequence[str], separator: str) -> tuple[T
         raise InputError(
             f"{table.name} has counts, but no column of the forms that they count. Name one with "
             "--test-form. It may hold suffixes, such as e, en, zero and other."
-            + (f" Its other columns: {listing(table.others)}." if table.others else "")
+            + (f" Its other columns: {first_few(table.others)}." if table.others else "")
         )
     stems, forms = table.text("stem"), words_in(table, "form")
-    values = table.numbers("count", blank=True, counts=True)
-    for row, value in enumerate(values):
-        if value < 0:
-            raise InputError(f"{table.where(row)}: count is {value:g}, but must be 0 or more.")
+    values = table.counts("count", blank=True)
     others = {
         row
         for row, (stem, form) in enumerate(zip(stems, forms, strict=True))
@@ -69,7 +66,7 @@ def read_counts(table: Table, trained: Sequence[str], separator: str) -> tuple[T
         ]
         table.notes.append(
             f"{table.name} has classes for forms, so each is a suffix, whatever happens inside the "
-            f"stem: {listing(read)}. A class that a stem lacks counts as 0."
+            f"stem: {first_few(read)}. A class that a stem lacks counts as 0."
         )
         endings = [suffixes.get(form) for form in forms]
         for row, ending in _absent(table, endings, others):
@@ -107,7 +104,10 @@ def _suffix(label: str, trained: Sequence[str], name: str) -> str:
 def _absent(
     table: Table, endings: Sequence[str | None], others: set[int]
 ) -> list[tuple[int, str | None]]:
-    """For each suffix that nobody gave a stem, a row of that stem and the suffix; None is other."""
+    """The pairs of a stem and a suffix that nobody gave.
+
+    Each is one of the stem's rows, with the suffix. A suffix of None stands for other answers.
+    """
     columns = (table.text(name, blank=True) for name in ("stem", "tag", "class"))
     items = [*zip(*columns, strict=True)]
     rows = [row for row, ending in enumerate(endings) if ending is not None or row in others]

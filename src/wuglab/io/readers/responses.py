@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING
 
 from wuglab.core.errors import InputError, count
 from wuglab.io.readers.exports import headed, lacking, squashed
-from wuglab.io.readers.heard import spaced_once
+from wuglab.io.readers.text import spaced_once
 
 if TYPE_CHECKING:
     from wuglab.io.readers.answers import Answers
@@ -25,7 +25,7 @@ _SIDES = {"left": 0, "right": 1, "arrowleft": 0, "arrowright": 1, "f": 0, "j": 1
 def with_answers(table: "Answers") -> "Answers":
     """The trials of a test list that were answered, with `answer` and `accuracy` filled in.
 
-    A table that is no list of choices or of stems, or has no response, comes back as it is.
+    A table with no responses, or with neither pairs nor stems, is returned unchanged.
     """
     names = {squashed(name): name for name in reversed(table.positions)}
     pair = next((p for p in (("first", "second"), ("rule", "foil")) if names.keys() >= {*p}), None)
@@ -69,7 +69,7 @@ def _blank(table: "Answers", response: str, items: Sequence[str]) -> list[bool]:
 
 
 def _the_response(table: "Answers", names: Sequence[str], tested: Sequence[bool]) -> str:
-    """Some releases of PsychoPy save a column twice, and a key may only have ended a pause."""
+    """The one column whose cells vary. PsychoPy may save it twice, and keys that end pauses."""
     if squashed(names[0]) == "answer":
         return names[0]
     distinct = {tuple(compress(table.text(n, blank=True), tested)): n for n in reversed(names)}
@@ -125,14 +125,14 @@ def _with_choices(
     if not (shown or places):
         return table
     keys = [cell.lower().removesuffix(".0") for cell in given]
-    code, meaning = _code(table, response, set(keys))
+    code, meaning = _code(table, set(keys))
     _check(table, response, given, [key in code for key in keys])
     table = replace(table, notes=[*table.notes, f"In {response}, took {meaning}."])
     answers = [pair[code[key]] for pair, key in zip(pairs, keys, strict=True)]
     return _with_columns(table, answers, rules, positions)
 
 
-def _code(table: "Answers", response: str, keys: set[str]) -> tuple[Mapping[str, int], str]:
+def _code(table: "Answers", keys: set[str]) -> tuple[Mapping[str, int], str]:
     """How the responses name the two positions. jsPsych counts its buttons from 0."""
     if keys & _SIDES.keys():
         return _SIDES, "the left key for the first item"
@@ -145,6 +145,7 @@ def _code(table: "Answers", response: str, keys: set[str]) -> tuple[Mapping[str,
 
 
 def _check(table: "Answers", response: str, given: Sequence[str], known: Sequence[bool]) -> None:
+    """Refuse the first response that names neither item."""
     if not all(known):
         index = known.index(False)
         raise InputError(
@@ -177,7 +178,7 @@ def _plain(item: str) -> str:
 
 
 def _repeats(table: "Answers", names: Mapping[str, str]) -> list[str]:
-    """A list's trial may have been saved with other screens too, or a participant run twice."""
+    """A note on trial numbers that recur, as when a participant was run twice."""
     if not names.keys() >= {"participant", "listnumber", "number"}:
         return []
     keys = (names[key] for key in ("group", "participant", "number") if key in names)
@@ -189,7 +190,7 @@ def _repeats(table: "Answers", names: Mapping[str, str]) -> list[str]:
 
 
 def _marks(table: "Answers", positions: bool) -> list[bool]:
-    """Whether each answer was the rule's, if the tool marked them. All wrong is no marking."""
+    """Whether each answer was the rule's, if the tool marked them. A column of 0s is ignored."""
     for name in table.positions:
         heading = table.heading(name).lower()
         own = heading in ("accuracy", "is_correct") or (heading == "correct" and not positions)
@@ -203,8 +204,9 @@ def _marks(table: "Answers", positions: bool) -> list[bool]:
 def _with_columns(
     table: "Answers", answers: Sequence[str], rules: Sequence[str], positions: bool = False
 ) -> "Answers":
-    """The table's own marks stand, unless they are only the list's `correct` positions."""
+    """Add `answer`, and `accuracy` unless the table has its own."""
     added = {"answer": answers}
+    # With `positions`, the table's `correct` says where the rule stood, and is not accuracy.
     if rules and all(rules) and (positions or "accuracy" not in table):
         added["accuracy"] = [str(int(a == rule)) for a, rule in zip(answers, rules, strict=True)]
     width = max(table.width, len(table.headings))

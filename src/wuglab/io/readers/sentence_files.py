@@ -11,8 +11,8 @@ from wuglab.io.readers.corpus import is_table, read_corpus
 from wuglab.io.readers.grids import is_path
 from wuglab.io.readers.pairs import (
     JSON_LINES,
-    Chosen,
     Format,
+    PairColumns,
     find_format,
     holds_pairs,
     read_minimal_pairs,
@@ -45,12 +45,12 @@ class Sentences(NamedTuple):
         return len(self.groups) or len(self.texts)
 
 
-class Layout(NamedTuple):
+class FileOptions(NamedTuple):
     """What the user said of the files."""
 
     format: Format | Literal["auto"]
     sentence: str | None
-    chosen: Chosen
+    chosen: PairColumns
     encoding: str | None
 
 
@@ -72,13 +72,13 @@ def list_sources(given: Sequence[Source], notes: list[str]) -> list[Source]:
     return list(sources.values())
 
 
-def read_sentences(sources: Sequence[Source], layout: Layout, several: bool) -> Sentences:
+def read_sentences(sources: Sequence[Source], options: FileOptions, several: bool) -> Sentences:
     """With `several`, a column `file` names each row's source, and groups pairs that have none."""
-    if layout.sentence and any(layout.chosen):
+    if options.sentence and any(options.chosen):
         raise InputError("Name either the column of sentences or those of pairs, not both.")
     if not several:
-        return _read(sources[0], layout, False)
-    parts, names = [_read(source, layout, True) for source in sources], _names(sources)
+        return _read(sources[0], options, False)
+    parts, names = [_read(source, options, True) for source in sources], _names(sources)
     paired = {bool(part.groups): name for name, part in zip(names, parts, strict=True)}
     if len(paired) > 1:
         raise InputError(
@@ -93,7 +93,7 @@ def read_sentences(sources: Sequence[Source], layout: Layout, several: bool) -> 
         cells = [cell for p in parts for cell in p.columns.get(heading, [None] * p.rows)]
         columns["input_file" if heading == "file" else heading] = cells
     notes = [note for part in parts for note in part.notes]
-    if False in paired and layout.format == "auto" and all(len(p.texts) % 2 == 0 for p in parts):
+    if False in paired and options.format == "auto" and all(len(p.texts) % 2 == 0 for p in parts):
         notes.append("These were read as single sentences. For paired lines, give --format zorro.")
     return Sentences(
         [text for part in parts for text in part.texts],
@@ -104,15 +104,15 @@ def read_sentences(sources: Sequence[Source], layout: Layout, several: bool) -> 
     )
 
 
-def _read(source: Source, layout: Layout, several: bool) -> Sentences:
-    format, sentence, chosen, encoding = layout
+def _read(source: Source, options: FileOptions, several: bool) -> Sentences:
+    format, sentence, chosen, encoding = options
     notes = []
     if format == "auto":
         format = "zorro" if several and _is_zorro(source) else find_format(source, encoding)
         if format == "sentences" and _is_zorro(source):
             notes.append(f"{source} is named like Zorro's. To score pairs, give --format zorro.")
     named = sentence or chosen.good or chosen.bad or (chosen.group and format != "blimp")
-    if named and layout.format not in ("auto", "table"):
+    if named and options.format not in ("auto", "table"):
         raise InputError(f"format is {format!r}, but only a table has columns to name.")
     format = "table" if named else format
     unpaired = format == "table" and not named and not holds_pairs(source, encoding)
@@ -127,7 +127,7 @@ def _read(source: Source, layout: Layout, several: bool) -> Sentences:
 
 
 def _lists_paths(source: Any) -> bool:
-    """`glob.glob` gives texts, which would otherwise be scored as sentences."""
+    """Whether a list holds paths, perhaps as texts from `glob.glob`, and not sentences."""
     entries = source if isinstance(source, list | tuple) else []
     texts = [entry for entry in entries if not isinstance(entry, os.PathLike)]
     if not all(isinstance(text, str) and _may_hold_data(Path(text)) for text in texts):
@@ -144,7 +144,7 @@ def _is_zorro(source: Source) -> bool:
 
 
 def _files_in(folder: Path, notes: list[str]) -> list[Path]:
-    """A folder of BLiMP or Zorro may hold other things too, such as earlier scores."""
+    """A folder's files of sentences, without others such as a README or earlier scores."""
     every = sorted(p for p in folder.iterdir() if p.is_file() and not _NO_DATA.match(p.name))
     files = [path for path in every if path.suffix.lower() == ".jsonl"]
     if not files and any(map(_is_zorro, every)):

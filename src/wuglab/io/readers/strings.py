@@ -67,7 +67,10 @@ def read_strings(
 def _from_file(
     path: Path, column: str | None, encoding: str | None, notes: list[str] | None
 ) -> tuple[str, list[tuple[int, str]]]:
-    """A file is a table by its suffix, or if each line is in quotes, as R writes them."""
+    """The lines of a file, or a table's strings, and what messages call one.
+
+    A file is a table by its suffix, or if each line is in quotes, as R writes them.
+    """
     lines = (
         []
         if is_workbook(path)
@@ -109,7 +112,7 @@ def _from_r(file: Delimited, spaces: bool) -> list[tuple[int, str]]:
 
 
 def _check_no_header(table: Table) -> list[str]:
-    """A row with no header above it is one string, or one symbol in each cell."""
+    """Refuse a table with no header unless each row is one string, whole or a symbol a cell."""
     first, *rest = (" ".join(cells).split() for _, cells in table.rows)
     spaced = table.others and any(" " in cell for _, cells in table.rows for cell in cells)
     if spaced or (len(first) == 1 and rest and all(len(row) > 1 for row in rest)):

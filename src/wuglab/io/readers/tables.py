@@ -28,6 +28,7 @@ Source: TypeAlias = "str | PathLike[str] | pd.DataFrame | Mapping[str, Any] | It
 __all__ = ["Column", "Source", "Table", "read_table"]
 
 _NO_TEXT = re.compile(r"[-‐-―−]*|\?+|\.|NA|NaN|<NA>|#?N/A|n/a|#DEF#|#MISSING#")
+_PERCENT = re.compile(r"%|per ?cent|(?<![a-z])pct")
 
 
 @dataclass(frozen=True)
@@ -61,6 +62,21 @@ class Table:
         """The place of a data row, such as `verbs.csv, line 4`."""
         return f"{self.place} {self.rows[index][0]}"
 
+    def heading(self, column: str) -> str:
+        """A column's heading as it was typed; empty if it has none, or there is no such column."""
+        at = self.positions.get(column, len(self.headings))
+        return self.headings[at] if at < len(self.headings) else ""
+
+    def with_alias(self, name: str, column: str) -> Self:
+        """The table in which a column also goes by another name."""
+        return replace(self, positions=self.positions | {name: self.positions[column]})
+
+    def renamed(self, names: Mapping[str, str]) -> Self:
+        """The table in which some columns have new names."""
+        positions = {names.get(name, name): at for name, at in self.positions.items()}
+        others = [names.get(name, name) for name in self.others]
+        return replace(self, positions=positions, others=others)
+
     def text(self, column: str, *, blank: bool = False) -> list[str]:
         """A column's cells. An empty one is refused unless `blank`, which also allows no column."""
         if blank and column not in self:
@@ -91,7 +107,7 @@ class Table:
         cells = self.text(column, blank=blank)
         mark = self._decimal_mark(column, cells, whole, counts or whole)
         parsed = {cell: numbers.parse(cell, mark) for cell in set(cells)}
-        in_percent = self._heading_says_percent(column)
+        in_percent = _PERCENT.search(self.heading(column).lower())
         scaled = in_percent and any(abs(v or 0) > 1 for c, v in parsed.items() if c[-1:] != "%")
         values = []
         for index, cell in enumerate(cells):
@@ -107,6 +123,16 @@ class Table:
             elif whole:
                 value = float(round(value))
             values.append(value / 100 if scaled and not cell.endswith("%") else value)
+        return values
+
+    def counts(self, column: str, *, blank: bool = False, whole: bool = False) -> list[float]:
+        """A column's `numbers`, where they count something and so cannot be below 0."""
+        values = self.numbers(column, blank=blank, whole=whole, counts=True)
+        for index, value in enumerate(values):
+            if value < 0:
+                raise InputError(
+                    f"{self.where(index)}: {column} is {value:g}, but must be 0 or more."
+                )
         return values
 
     def without_summaries(self, column: str, unless: str = "") -> Self:
@@ -134,11 +160,6 @@ class Table:
             cell for cell in self.text(column, blank=True) if cell.lower() not in numbers.MISSING
         }
         return bool(cells) and all(numbers.parse(cell) is not None for cell in cells)
-
-    def _heading_says_percent(self, column: str) -> bool:
-        at = self.positions.get(column, len(self.headings))
-        heading = "".join(self.headings[at : at + 1]).lower()
-        return bool(re.search(r"%|per ?cent|(?<![a-z])pct", heading))
 
     def _decimal_mark(self, column: str, cells: list[str], whole: bool, counts: bool) -> str:
         """The mark that the column shows, else the one that the rest of the table shows."""
@@ -191,7 +212,7 @@ def read_table(
         headings, rows = _under_header(grid, at)
         positions = locate(f"{grid.place} {grid.rows[at][0]}", headings, columns)
     else:
-        headings, rows = [], _without_header(grid, columns, notes)
+        headings, rows = [], _without_header(grid, notes)
         positions = _by_position(grid, rows, columns, positional)
     if not rows:
         raise InputError(f"{grid.name} has a header but no rows.")
@@ -234,7 +255,7 @@ def _under_header(grid: Grid, at: int) -> tuple[list[str], list[Row]]:
     return headings, rows
 
 
-def _without_header(grid: Grid, columns: Sequence[Column], notes: list[str]) -> list[Row]:
+def _without_header(grid: Grid, notes: list[str]) -> list[Row]:
     """The data rows. Comments are skipped, and so is a title that a blank row sets apart."""
     first = first_full_row(grid.rows)
     above = [number for number, cells in grid.rows[:first] if not cells[0].startswith("# ")]

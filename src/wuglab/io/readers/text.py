@@ -4,6 +4,7 @@ import codecs
 import re
 import unicodedata
 import warnings
+from collections.abc import Sequence
 from pathlib import Path
 
 from wuglab.core.errors import InputError
@@ -23,6 +24,17 @@ def clean(text: str) -> str:
     if text.isascii():
         return text
     return unicodedata.normalize("NFC", _IDLE_JOINER.sub("", _INVISIBLE.sub("", text)))
+
+
+def spaced_once(texts: Sequence[str]) -> list[str]:
+    """Texts with one space between their words."""
+    spaced = {text: " ".join(text.split()) for text in set(texts)}
+    return [spaced[text] for text in texts]
+
+
+def label_key(label: str) -> str:
+    """What two spellings of one label share: `Adult` and `adult.` are both `adult`."""
+    return unicodedata.normalize("NFKC", label).casefold().rstrip(".")
 
 
 def read_bytes(path: str | Path, limit: int = MAX_FILE_BYTES) -> bytes:

@@ -5,7 +5,6 @@ from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import Any, Literal, NamedTuple
-from unicodedata import normalize
 
 from wuglab.core.errors import InputError
 from wuglab.io.readers.answers import Answers, read_answers
@@ -17,10 +16,10 @@ from wuglab.io.readers.heard import (
     TAG,
     TEMPLATE,
     Heard,
-    spaced_once,
     templates,
 )
 from wuglab.io.readers.tables import Column, Source
+from wuglab.io.readers.text import label_key, spaced_once
 from wuglab.io.readers.whose_list import keys_heard
 
 Task = Literal["choice", "judgement", "production", "value"]
@@ -105,20 +104,18 @@ def read_trials(
     source: Source,
     heard: Heard,
     *,
-    answered: bool = True,
     participant: str | int | None = None,
     where: Mapping[str, Any] | None = None,
     encoding: str | None = None,
 ) -> Trials:
-    """Read people's answers or, unless they are `answered`, only the questions of a test."""
+    """Read people's answers, and find the list that was heard before each."""
     table = read_answers(source, _COLUMNS, participant=participant, where=where, encoding=encoding)
     if not _has(table, "answer") and len(names := headed(table.others, _RESPONSES)) == 1:
-        table = replace(table, positions=table.positions | {"answer": table.positions[names[0]]})
+        table = table.with_alias("answer", names[0])
     shown = [name for name in ("stem", "item", "rule", "first") if _has(table, name)]
     table = table.without(not_trials(table, shown[:1]))
-    task = _task(table, heard, answered)
-    if answered:
-        table = _answered(table, task)
+    task = _task(table, heard)
+    table = _answered(table, task)
     who = table.text(table.participant, blank=True) if table.participant else [""] * len(table)
     owners = {name: _labels(table, name) for name in ("group", "condition")} | {"participant": who}
     owners["group"] = _spelt_alike(owners["group"])
@@ -126,7 +123,7 @@ def read_trials(
     for at, name in enumerate(heard.keys):
         owners[name] = [key[at] or own for key, own in zip(keys, owners[name], strict=True)]
     lists = [heard.list_of[key[-1]] for key in keys]
-    questions = _questions(table, task, heard, answered)
+    questions = _questions(table, task, heard)
     return Trials(table, task, heard=lists, question=questions, **owners)
 
 
@@ -140,26 +137,26 @@ def _labels(table: Answers, column: str) -> list[str]:
 
 def _spelt_alike(groups: Sequence[str]) -> list[str]:
     """`Adult` and `adult.` are one group, under its commonest spelling."""
-    keys = {name: normalize("NFKC", name).casefold().rstrip(".") for name in set(groups)}
+    keys = {name: label_key(name) for name in set(groups)}
     spellings = {keys[name]: name for name, _ in reversed(Counter(groups).most_common())}
     return [spellings[keys[name]] for name in groups]
 
 
-def _task(table: Answers, heard: Heard, answered: bool) -> Task:
+def _task(table: Answers, heard: Heard) -> Task:
     if heard.inflects and not _has(table, "stem"):
         raise InputError(f"{table.name} needs a column stem, since {heard.name} has stems.")
     given = set(table.text("answer", blank=True)) - {""}
     judged = _has(table, "item") or (heard.inflects and _has(table, "form"))
-    if any(_has(table, *pair) for pair in _PAIRS) and (given or not answered):
+    if any(_has(table, *pair) for pair in _PAIRS) and given:
         return "choice"
-    if judged and answered and _has(table, "value"):
+    if judged and _has(table, "value"):
         if given:
             raise InputError(f"{table.name} has both answer and value. Keep the one to compare.")
         return "value"
-    if heard.inflects and (given or not answered):
+    if heard.inflects and given:
         said = [_yes_or_no(answer) is not None for answer in given]
         return "judgement" if judged and 2 * sum(said) > len(said) else "production"
-    if judged and (given or not answered):
+    if judged and given:
         return "judgement"
     if _has(table, "stem") and not heard.inflects:
         raise InputError(
@@ -196,7 +193,7 @@ def _chosen(answer: str, question: Question) -> int | None:
     return names.index(answer) % 2 if answer in names else None
 
 
-def _questions(table: Answers, task: Task, heard: Heard, answered: bool) -> list[Question]:
+def _questions(table: Answers, task: Task, heard: Heard) -> list[Question]:
     blank = [""] * len(table)
     stems = spaced_once(table.text("stem")) if heard.inflects else blank
     tags = table.text("tag", blank=True) if heard.inflects else blank
@@ -209,7 +206,7 @@ def _questions(table: Answers, task: Task, heard: Heard, answered: bool) -> list
         for row, (first, second) in enumerate(items):
             if first == second:
                 raise InputError(f"{table.where(row)}: both items of the choice are {first!r}.")
-    elif task != "production" or (not answered and _has(table, "form")):
+    elif task != "production":
         items = list(zip(spaced_once(table.text("item" if _has(table, "item") else "form"))))
         told = blank if heard.inflects else templates(table, ("rule", "exception", "foil"))
     return list(map(Question, items, stems, tags, told))

@@ -11,7 +11,11 @@ from wuglab.io.readers.heard import Heard
 
 
 def keys_heard(table: Answers, heard: Heard, owners: Mapping[str, Sequence[str]]) -> list[Any]:
-    """For each row: its values of `heard.keys` where they are certain, and last a whole key."""
+    """Find the list that each row's participant heard.
+
+    A row gets a tuple: its value of each of `heard.keys`, empty where several would fit, and last
+    the list's key in `heard.list_of`.
+    """
     shared = [name for name in heard.keys if any(owners[name])]
     if not heard.keys and heard.others and len(set(owners["condition"])) > 1:
         raise InputError(
@@ -49,5 +53,5 @@ def keys_heard(table: Answers, heard: Heard, owners: Mapping[str, Sequence[str]]
 
 
 def _plain(label: str) -> str:
-    """A label as it would be after a spreadsheet had it: `P007` and `p7` are one."""
+    """A label without case or leading zeros, which a spreadsheet may change: `P007` is `p7`."""
     return re.sub(r"(?<![\d.])0+(?=\d)|\.0$", "", label.casefold())

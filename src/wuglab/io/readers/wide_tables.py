@@ -5,8 +5,8 @@ from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import replace
 
-from wuglab.core.errors import InputError
-from wuglab.io.readers.cells import cell_columns, listing, related, words_in
+from wuglab.core.errors import InputError, first_few
+from wuglab.io.readers.cells import cell_columns, related, words_in
 from wuglab.io.readers.layouts import read_layout
 from wuglab.io.readers.paralex import is_package, read_package
 from wuglab.io.readers.tables import Column, Source, Table, read_table
@@ -29,8 +29,7 @@ def read_pairs_of_forms(
         if unnamed and (cells := _cells(source, spaces, encoding)):
             raise InputError(f"{error} The table {_holds(cells)}") from None
         raise
-    stem = table.headings[table.positions["stem"]] if table.headings else ""
-    if stem == "lexeme" and "cell" in table.headings:
+    if table.heading("stem") == "lexeme" and "cell" in table.headings:
         table.notes.append(
             f"{table.name}: the lexemes' names are the stems. To start from a cell, give --from."
         )
@@ -41,14 +40,14 @@ def read_pairs_of_forms(
         raise InputError(f"{table.name} {_holds(cells)} Or name columns with --stem and --form.")
     if rest:
         table.notes.append(
-            f"{table.name}: for other cells ({listing(rest)}), give --from and --to."
+            f"{table.name}: for other cells ({first_few(rest)}), give --from and --to."
         )
     return table
 
 
 def _other_cells(table: Table) -> list[str]:
     """The unread columns that are like the one which was taken for the forms by its heading."""
-    if not table.headings or table.headings[table.positions["form"]].lower() == "form":
+    if not table.headings or table.heading("form").lower() == "form":
         return []
     return cell_columns(replace(table, others=["form", *table.others]), "form")[1:]
 
@@ -81,6 +80,6 @@ def _cells(source: Source, spaces: bool, encoding: str | None) -> list[str]:
 
 def _holds(cells: Sequence[str]) -> str:
     return (
-        f"holds paradigms, with the cells {listing(cells)}. Say which to start from, as in "
+        f"holds paradigms, with the cells {first_few(cells)}. Say which to start from, as in "
         f'--from "{cells[0]}", and add --to CELL unless you want all the others.'
     )

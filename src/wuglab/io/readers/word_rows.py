@@ -92,12 +92,7 @@ def _without_missing(table: Table, column: str) -> Table:
 def _frequencies(table: Table) -> list[float]:
     if "frequency" not in table:
         return []
-    counts = table.numbers("frequency", blank=True, counts=True)
-    for index, count in enumerate(counts):
-        if count < 0:
-            raise InputError(
-                f"{table.where(index)}: frequency is {count:g}, but must be 0 or more."
-            )
+    counts = table.counts("frequency", blank=True)
     if missing := [index for index, count in enumerate(counts) if math.isnan(count)]:
         table.notes.append(
             f"{len(missing):,} row(s) have no frequency and count as 0, first "
@@ -116,7 +111,7 @@ def tested_list(table: Table, segmenter: Segmenter, separator: str, train: WordL
         table, counts = read_counts(table, trained, separator)
     labels = table.text("class") if "class" in table else None
     if labels and "tag" not in table and tags.intersection(labels):
-        table = replace(table, positions=table.positions | {"tag": table.positions["class"]})
+        table = table.with_alias("tag", "class")
     entries = _entries(table, segmenter, separator, tags)
     only_tag = min(tags) if len(tags) == 1 else ""
     words = [
@@ -188,6 +183,6 @@ def _check_length(place: str, words: Sequence[Symbols]) -> None:
 
 
 def _cutter(cells: list[str], segmenter: Segmenter, separator: str) -> Callable[[str], Symbols]:
-    """In a list that turned out to be spaced, a column without spaces is cut as asked."""
+    """How to cut a column: at spaces if the list and this column have them, else as asked."""
     spaced = separator and 2 * sum(" " in cell for cell in cells) > sum(map(bool, cells))
     return (Segmenter("spaces") if spaced else segmenter).split

@@ -11,8 +11,16 @@ from wuglab.core.records import Lexicon, Template
 from wuglab.core.segments import Segmenter, is_spaced, spaced_kind
 from wuglab.io.readers.cells import words_in
 from wuglab.io.readers.features import Features, features_of, read_chart, segments_in, with_vowels
-from wuglab.io.readers.headers import heading_key
-from wuglab.io.readers.layouts import FORM, FREQUENCY, RATING, STEM, TAG, named, read_layout
+from wuglab.io.readers.headers import heading_key, named
+from wuglab.io.readers.layouts import (
+    FORM,
+    FREQUENCY,
+    RATING,
+    STEM,
+    TAG,
+    TEMPLATE_NAMES,
+    read_layout,
+)
 from wuglab.io.readers.paradigm_files import read_paradigms
 from wuglab.io.readers.paradigms import with_cells
 from wuglab.io.readers.tables import Column, Source, Table
@@ -24,11 +32,6 @@ __all__ = ["Choice", "Columns", "WordList", "WordLists", "read_wordlists", "temp
 
 Choice = str | int | None
 """A column's heading or its number from 1, or None to have it found."""
-
-_TEMPLATES: dict[str, Template] = {
-    **dict.fromkeys(("rule", "regular"), "rule"),
-    **dict.fromkeys(("exception", "irregular"), "exception"),
-}
 
 
 class Columns(NamedTuple):
@@ -135,9 +138,9 @@ def read_wordlists(
 
 def template_of(label: str, place: str) -> Template:
     """Whether a word's class says that it follows the rule."""
-    if label.lower() not in _TEMPLATES:
-        raise InputError(f"{place}: the class is {label!r}. {choices(label, _TEMPLATES)}")
-    return _TEMPLATES[label.lower()]
+    if label.lower() not in TEMPLATE_NAMES:
+        raise InputError(f"{place}: the class is {label!r}. {choices(label, TEMPLATE_NAMES)}")
+    return TEMPLATE_NAMES[label.lower()]
 
 
 def _if_named(name: str, choice: Choice) -> list[Column]:
@@ -149,7 +152,7 @@ def _like_training(table: Table, columns: Columns) -> list[Column]:
     wanted = [STEM, replace(FORM, required=False), TAG]
     for at, (column, choice) in enumerate(zip(wanted, columns, strict=True)):
         if choice is not None and table.headings:
-            heading = heading_key(table.headings[table.positions[column.name]])
+            heading = heading_key(table.heading(column.name))
             others = column.synonyms if column is STEM else ()
             wanted[at] = replace(column, synonyms=(heading, *others))
         wanted[at] = replace(wanted[at], option=f"--test-{column.name}")

@@ -8,7 +8,7 @@ from wuglab.learners.neural.tokenizer import TokenizerSettings, train_tokenizer
 
 
 class Length(TokenizerSettings):
-    """With `word` pieces, the item of fewer symbols; with `subword`, BabyBERTa's own pieces."""
+    """Prefers the item with fewer pieces, to show what length alone would score."""
 
     deterministic_choice: ClassVar[bool] = True
     seed_independent: ClassVar[bool] = True

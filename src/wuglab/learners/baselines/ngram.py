@@ -8,9 +8,9 @@ from wuglab.core.records import Item, Training
 
 
 class NGram:
-    """Predicts each symbol, and the string's end, from those before it, with add-k smoothing.
+    """Predicts each symbol from the `n` - 1 before it, after adding `smoothing` to every count.
 
-    It counts tokens: a type weighs its frequency times the repetitions.
+    The string's end is predicted too. A type counts as its frequency times the repetitions.
     """
 
     log_probabilities = True

@@ -77,7 +77,7 @@ class _Rival(Settings):
 class _Recalling(_Rival):
     recall: bool = Field(
         default=False,
-        description="Whether a stem that was heard with one form keeps it. `compare` sets this.",
+        description="Whether a stem that was heard with one form keeps that form.",
     )
 
     def inflect(self, words: Sequence[Word]) -> list[list[Guess]]:

@@ -47,7 +47,10 @@ def check_characters(model: SavedModel, texts: Sequence[str], sources: Sequence[
 
 
 def fate(model: SavedModel, char: str) -> Fate:
-    """A normalizer may remove a character by design. BPE drops a byte that it has no piece for."""
+    """What the tokenizer does with a character; empty if it keeps it.
+
+    A normalizer may ignore it by design, and BPE drops a byte that it has no piece for.
+    """
     backend = model.tokenizer.backend
     text = backend.normalizer.normalize_str(char) if backend.normalizer else char
     if text != char and not text.strip():

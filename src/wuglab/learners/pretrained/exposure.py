@@ -14,13 +14,13 @@ from pydantic import Field, PrivateAttr, field_validator
 from wuglab.core.errors import InputError, count
 from wuglab.learners.neural.devices import find_devices
 from wuglab.learners.neural.recipe import Precision, Scoring, TrainingSettings
+from wuglab.learners.pretrained.files import find_model
 from wuglab.learners.pretrained.lines import Line, Writer
 from wuglab.learners.pretrained.model import SavedModel, open_model
-from wuglab.learners.pretrained.sources import find_model
 from wuglab.learners.protocols import TestAfter
 
 if TYPE_CHECKING:
-    from wuglab.learners.pretrained.network import Network
+    from wuglab.learners.pretrained.network import LoadedNetwork
     from wuglab.learners.pretrained.scoring import Query, Reader
 
 MAX_TRAINING_TOKENS = 10_000_000
@@ -31,7 +31,7 @@ _NO_CONTEXT = (
 )
 
 
-class Exposure(NamedTuple):
+class HeardLines(NamedTuple):
     """What a learner hears, in one repetition or several."""
 
     lines: Sequence[Line]
@@ -61,19 +61,29 @@ class Exposed(TrainingSettings):
     )
     revision: str | None = Field(None, description="The hub's branch, tag or commit.")
     exposure: Literal["context", "training", "none"] = Field(
-        "context", description="The items come before each test item, or train the model further."
+        "context",
+        description="context puts the training items before each test item, training trains the "
+        "model further on them, and none withholds them.",
     )
     delimiter: str | None = Field(
         None,
-        description="Follows each item. Left out, a line break; for a masked model or one from "
-        "`wuglab train`, its end marker.",
+        description="The text after each item. The default is a line break, or the end marker for "
+        "a masked model or one that wuglab trained.",
     )
     scoring: Scoring = Field("pll-word", description="How a masked model measures surprisal.")
 
     # The defaults of transformers' Trainer.
-    batch_size: int = Field(8, ge=1, le=4096, description="Items in a step.")
-    learning_rate: float = Field(5e-5, ge=0, le=1, description="Adam's highest rate.")
-    precision: Precision = Field("fp32", description="Of the products in training.")
+    batch_size: int = Field(
+        8, ge=1, le=4096, description="The number of items in each training step."
+    )
+    learning_rate: float = Field(
+        5e-5, ge=0, le=1, description="The peak learning rate of the Adam optimiser."
+    )
+    precision: Precision = Field(
+        "fp32",
+        description="The arithmetic of training. auto is bf16 if the hardware has it, and "
+        "otherwise fp32.",
+    )
 
     _saved: SavedModel | None = PrivateAttr(None)
     _state: _State | None = PrivateAttr(None)
@@ -144,7 +154,7 @@ class Exposed(TrainingSettings):
         precision = trained if first.exposure == "training" else "fp32"
         return {"device": device, "precision": precision, "threads": threads}
 
-    def _exposure(self, training: Any) -> Exposure:
+    def _exposure(self, training: Any) -> HeardLines:
         raise NotImplementedError
 
     @property
@@ -163,7 +173,7 @@ class Exposed(TrainingSettings):
             raise RuntimeError("Call fit first.")
         return self._state
 
-    def _check(self, exposure: Exposure, tests: Sequence[Line]) -> "list[Query]":
+    def _check(self, exposure: HeardLines, tests: Sequence[Line]) -> "list[Query]":
         """Refuse what the model cannot read, and return the exposure's lines as pieces."""
         writer = self._writer
         lines = [*(exposure.lines if self.exposure != "none" else ()), *tests]
@@ -194,7 +204,7 @@ class Exposed(TrainingSettings):
                 'or exposure = "training".'
             )
 
-    def _expose(self, exposure: Exposure, tests: TestAfter, device: str, threads: int) -> None:
+    def _expose(self, exposure: HeardLines, tests: TestAfter, device: str, threads: int) -> None:
         from wuglab.learners.pretrained.further_training import trained_further
         from wuglab.learners.pretrained.scoring import Reader
 
@@ -240,6 +250,6 @@ class Exposed(TrainingSettings):
 
 
 @lru_cache(maxsize=1)
-def _loaded(model: SavedModel, device: str) -> "Network":
+def _loaded(model: SavedModel, device: str) -> "LoadedNetwork":
     """A worker's fits share the saved weights, which nothing changes."""
     return model.load(device)

@@ -10,14 +10,14 @@ from wuglab.learners.neural.recipe import Recipe, TrainingSettings, epoch_losses
 from wuglab.learners.neural.scoring import Markers
 from wuglab.learners.neural.tokenizer import END, MASK, SPECIAL_PIECES, START
 from wuglab.learners.neural.trainer import Trainer
-from wuglab.learners.pretrained.network import Ids, Network
+from wuglab.learners.pretrained.network import Ids, LoadedNetwork
 
 _SHIFT = len(SPECIAL_PIECES)
 """A dataset keeps the lowest ids for its own markers, so a model's ids are moved past them."""
 
 
 def trained_further(
-    saved: Network,
+    saved: LoadedNetwork,
     markers: Markers,
     settings: TrainingSettings,
     sentences: Sequence[Ids],
@@ -25,7 +25,7 @@ def trained_further(
     seed: int,
     epochs: int,
     pauses: Iterable[int],
-) -> Iterator[tuple[int, Network, float | None]]:
+) -> Iterator[tuple[int, LoadedNetwork, float | None]]:
     """After each of some epochs: its number, a trained copy, and that epoch's mean loss."""
     shifted = ([piece + _SHIFT for piece in ids] for ids in sentences)
     dataset = Dataset(shifted, saved.vocabulary, settings.batch_size, epochs, seed, shuffle)

@@ -8,7 +8,7 @@ from pydantic import Field, PrivateAttr, field_validator
 
 from wuglab.core.records import Guess, Lexicon, Symbols, Word
 from wuglab.learners.morphology.changes import Change, find_changes
-from wuglab.learners.pretrained.exposure import Exposed, Exposure
+from wuglab.learners.pretrained.exposure import Exposed, HeardLines
 from wuglab.learners.pretrained.lines import Line
 from wuglab.learners.protocols import TestAfter
 
@@ -30,9 +30,11 @@ class PretrainedInflector(Exposed):
     always given too. The settings from `batch_size` to `precision` concern `exposure = "training"`.
     """
 
-    prompt: str = Field("{stem} {tag} ->", description="What stands before each form.")
+    prompt: str = Field("{stem} {tag} ->", description="The text that comes before each form.")
     spaced: bool = Field(
-        False, description="Whether segments are spaced, so that an affix cannot re-cut its stem."
+        False,
+        description="Whether spaces separate the segments, so that an affix cannot change the "
+        "stem's pieces.",
     )
     free: bool = Field(
         False,
@@ -40,7 +42,7 @@ class PretrainedInflector(Exposed):
         "its own making, such as an irregular that it knew before.",
     )
     hears: Literal["tokens", "types"] = Field(
-        "tokens", description="Each word as often as its frequency, or once in each repetition."
+        "tokens", description="Whether each repetition presents the tokens or only the types."
     )
 
     _separator: str = PrivateAttr("")
@@ -88,11 +90,11 @@ class PretrainedInflector(Exposed):
         ]
         self._check(self._heard(lexicon), tests)
 
-    def _exposure(self, lexicon: Lexicon) -> Exposure:
+    def _exposure(self, lexicon: Lexicon) -> HeardLines:
         self._separator, self._changes = lexicon.separator, _changes_in(lexicon)
         return self._heard(lexicon)
 
-    def _heard(self, lexicon: Lexicon) -> Exposure:
+    def _heard(self, lexicon: Lexicon) -> HeardLines:
         """A lexicon's frequencies count all its repetitions."""
         words, repetitions = lexicon.words, lexicon.repetitions or 1
         lines = [self._line(word, word.form, lexicon.separator) for word in words]
@@ -100,7 +102,7 @@ class PretrainedInflector(Exposed):
             max(1, round(word.frequency / repetitions)) if self.hears == "tokens" else 1
             for word in words
         ]
-        return Exposure(lines, counts, None, repetitions, lexicon.seed)
+        return HeardLines(lines, counts, None, repetitions, lexicon.seed)
 
     def _line(self, word: Word, form: Symbols | None, separator: str) -> Line:
         separator = " " if self.spaced else separator

@@ -36,7 +36,7 @@ class Writer:
         self._space = "" if twice.ids == 2 * once.ids else " "
 
     def queries(self, lines: Sequence[Line]) -> "list[Query]":
-        """A causal model also predicts a line's end. A masked one's input has its marker anyway."""
+        """The lines as pieces to score. A causal model also scores each line's ending."""
         from wuglab.learners.pretrained.scoring import Query
 
         model, queries = self.model, []
@@ -75,7 +75,7 @@ class Writer:
         return line not in others and len(query.ids) <= room
 
     def _check_distinct(self, lines: Sequence[Line], queries: "Sequence[Query]") -> None:
-        """A tokenizer that drops case or accents would turn a contrast into a tie."""
+        """Refuse two lines with the same pieces, as from a tokenizer that drops case or accents."""
         seen: dict[tuple[int, ...], str] = {}
         for line, query in zip(lines, queries, strict=True):
             other = seen.setdefault(query.ids, str(line))

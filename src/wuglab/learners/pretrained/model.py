@@ -7,11 +7,11 @@ from typing import TYPE_CHECKING
 from wuglab.core.errors import InputError
 from wuglab.learners.neural.run_folder import RECORD_FILE
 from wuglab.learners.neural.tokenizer import SubwordTokenizer
-from wuglab.learners.pretrained.sources import ModelFiles, fetch_weights, require_transformers
+from wuglab.learners.pretrained.files import ModelFiles, fetch_weights, require_transformers
 
 if TYPE_CHECKING:
     from wuglab.learners.neural.scoring import Markers
-    from wuglab.learners.pretrained.network import Network
+    from wuglab.learners.pretrained.network import LoadedNetwork
 
 
 @dataclass(frozen=True, eq=False)
@@ -50,7 +50,7 @@ class SavedModel:
                 f"{self.name} is {self.max_pieces:,}."
             )
 
-    def load(self, device: str) -> "Network":
+    def load(self, device: str) -> "LoadedNetwork":
         """The weights, in fp32."""
         if self.native:
             from wuglab.learners.pretrained.native import load_native

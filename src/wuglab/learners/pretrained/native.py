@@ -19,13 +19,13 @@ from wuglab.learners.neural.roberta.training import Roberta
 from wuglab.learners.neural.scoring import Markers
 from wuglab.learners.neural.tokenizer import PAD, SPECIAL_PIECES, UNKNOWN, SubwordTokenizer
 from wuglab.learners.neural.weights import Weights, copy_weights
+from wuglab.learners.pretrained.files import ModelFiles
 from wuglab.learners.pretrained.model import SavedModel
 from wuglab.learners.pretrained.network import Trainable, Tree, trees
-from wuglab.learners.pretrained.sources import ModelFiles
 
 
 def open_native(files: ModelFiles) -> SavedModel | None:
-    """Nothing unless the network and the markers are RoBERTa's."""
+    """The model, if its network and markers are RoBERTa's; otherwise None."""
     config = files.json("config.json")
     if any(config.get(key, value) != value for key, value in folder.ARCHITECTURE.items()):
         return None

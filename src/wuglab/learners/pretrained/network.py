@@ -62,10 +62,10 @@ class Trainable(NamedTuple):
     """A network for the trainer that starts from a model's weights, and the way back."""
 
     network: trainer.Network[Any]
-    load: Callable[[Tensor], "Network"]
+    load: Callable[[Tensor], "LoadedNetwork"]
 
 
-class Network(Predictor, Protocol):
+class LoadedNetwork(Predictor, Protocol):
     """A loaded model. Only a causal one is asked to `remember` and for `tree_states`."""
 
     @property

@@ -6,7 +6,7 @@ from typing import ClassVar
 from pydantic import Field, PrivateAttr
 
 from wuglab.core.records import Item, Training
-from wuglab.learners.pretrained.exposure import Exposed, Exposure
+from wuglab.learners.pretrained.exposure import Exposed, HeardLines
 from wuglab.learners.pretrained.lines import Line
 from wuglab.learners.protocols import TestAfter
 
@@ -22,7 +22,9 @@ class Pretrained(Exposed):
     log_probabilities: ClassVar[bool] = True
     test_settings: ClassVar[tuple[str, ...]] = ("scoring", "average")
 
-    average: bool = Field(False, description="Whether it is the mean over pieces, not the sum.")
+    average: bool = Field(
+        False, description="Whether a score is the mean over pieces, in place of the sum."
+    )
 
     _separator: str = PrivateAttr(" ")
 
@@ -40,7 +42,7 @@ class Pretrained(Exposed):
         """Refuse an exposure that the context cannot hold, or items that the model cannot read."""
         self._check(_exposure(training), _lines(test_items, training.separator))
 
-    def _exposure(self, training: Training) -> Exposure:
+    def _exposure(self, training: Training) -> HeardLines:
         self._separator = training.separator
         return _exposure(training)
 
@@ -49,6 +51,6 @@ def _lines(items: Sequence[Item], separator: str) -> list[Line]:
     return [Line(separator.join(item.symbols)) for item in items]
 
 
-def _exposure(training: Training) -> Exposure:
+def _exposure(training: Training) -> HeardLines:
     lines = _lines(training.items, training.separator)
-    return Exposure(lines, training.counts(), training.order, training.repetitions, training.seed)
+    return HeardLines(lines, training.counts(), training.order, training.repetitions, training.seed)

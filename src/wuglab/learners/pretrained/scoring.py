@@ -12,7 +12,7 @@ from torch import Tensor
 from wuglab.learners.neural.recipe import Scoring
 from wuglab.learners.neural.scoring import LOGITS, Input, Markers, inputs, predict
 from wuglab.learners.neural.tokenizer import Pieces
-from wuglab.learners.pretrained.network import Ids, Network, Tree, trees
+from wuglab.learners.pretrained.network import Ids, LoadedNetwork, Tree, trees
 
 NODES = {"cpu": 256, "cuda": 2048}
 """In a tree. Its attention costs the square of this, and each tree reads all the weights."""
@@ -38,7 +38,7 @@ class Reader:
     masked one the context attends to the query, so it is read again with every mask.
     """
 
-    def __init__(self, network: Network, markers: Markers, context: Ids = ()) -> None:
+    def __init__(self, network: LoadedNetwork, markers: Markers, context: Ids = ()) -> None:
         self.network, self.markers, self.context = network, markers, context
         # The last piece before a query predicts its first, so it is the root of every tree.
         *self._before, self._root = markers.start, *context

@@ -15,8 +15,8 @@ from transformers.models.auto.modeling_auto import (
 from wuglab.core.errors import InputError
 from wuglab.learners.neural.scoring import Markers
 from wuglab.learners.neural.tokenizer import SubwordTokenizer
+from wuglab.learners.pretrained.files import ModelFiles
 from wuglab.learners.pretrained.model import SavedModel
-from wuglab.learners.pretrained.sources import ModelFiles
 from wuglab.learners.pretrained.stock import StockNetwork
 
 _LOCAL: dict[str, Any] = {"local_files_only": True, "trust_remote_code": False}
@@ -140,7 +140,7 @@ def _kernel_in(config: dict[str, Any], inside: bool = False) -> str:
 
 
 def _markers(files: ModelFiles, tokenizer: Any, config: Any, causal: bool) -> Markers:
-    """A causal model with no start marker has seen texts begin after another's end."""
+    """The start, end and mask markers. A causal model with no start marker uses its end marker."""
     starts = [tokenizer.cls_token_id, tokenizer.bos_token_id]
     ends = [tokenizer.sep_token_id, tokenizer.eos_token_id]
     masks = [tokenizer.mask_token_id]

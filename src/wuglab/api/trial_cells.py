@@ -6,9 +6,9 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from wuglab.analysis.held_out import Floats, Ints
-from wuglab.analysis.responses import BARE, OTHER, Prediction, Responses, numbered, totals
-from wuglab.analysis.standings import Group, Kind
+from wuglab.analysis.arrays import Floats, Ints, numbered, totals
+from wuglab.analysis.responses import BARE, OTHER, Prediction, Responses
+from wuglab.analysis.standings import CellKind, Group
 from wuglab.api.predictions import Examined
 from wuglab.core.errors import InputError, count
 from wuglab.io.readers.trials import Question, Trials
@@ -100,7 +100,7 @@ class Cells:
         items = np.where(favoured, names[1], names[0]).tolist()
         if self._task in ("choice", "production"):
             items = [""] * len(items)
-        kind, kinds = _numbers(list(map(Kind, (cell.condition for cell in self._cells), items)))
+        kind, kinds = _numbers(list(map(CellKind, (cell.condition for cell in self._cells), items)))
         item = _numbers([(c.condition, c.question) for c in self._cells])[0]
         guess = np.array([own[0].chance if own[0] else 0 for own in self._options])
         patterns = self._patterns(given.shape[1]) if self._task == "production" else None

@@ -13,7 +13,7 @@ from wuglab.design.grammar.sampler import distinct_strings
 from wuglab.design.pools import Words
 
 
-class Tables:
+class Compiled:
     """The strings that one expansion makes, by a grammar."""
 
     def __init__(self, grammar: Grammar, start: Expansion) -> None:
@@ -43,4 +43,4 @@ class Tables:
         return self.parser.spans(symbols, words)
 
 
-tables_of = lru_cache(maxsize=64)(Tables)
+compiled = lru_cache(maxsize=64)(Compiled)

@@ -1,22 +1,24 @@
-"""95% intervals for an accuracy on minimal pairs, and for its lead over a baseline."""
+"""95% intervals for a share and for a mean, in plain Python."""
 
 import math
 from collections.abc import Sequence
 from statistics import NormalDist, fmean
+from typing import Any
 
-_Z = NormalDist().inv_cdf(0.975)
+Z = NormalDist().inv_cdf(0.975)
 
 
-def wilson_interval(share: float, count: int) -> tuple[float, float]:
+def wilson(share: Any, count: Any, z: Any = Z) -> tuple[Any, Any]:
     """Wilson's score interval, (p + z²/2n ± z √(p(1 − p)/n + z²/4n²)) / (1 + z²/n).
 
-    >>> [round(end, 3) for end in wilson_interval(0.9, 10)]
+    It takes numbers or arrays, and a count that need not be whole.
+
+    >>> [round(end, 3) for end in wilson(0.9, 10)]
     [0.596, 0.982]
     """
-    weight = _Z**2 / count
-    margin = _Z * math.sqrt((share * (1 - share) + weight / 4) / count)
-    low, high = ((share + weight / 2 + side * margin) / (1 + weight) for side in (-1, 1))
-    return min(max(low, 0.0), share), max(min(high, 1.0), share)
+    pull = z**2 / count
+    margin = (pull * (share * (1 - share) + pull / 4)) ** 0.5
+    return (share + pull / 2 - margin) / (1 + pull), (share + pull / 2 + margin) / (1 + pull)
 
 
 def t_interval(values: Sequence[float], least: float) -> tuple[float, float, float]:

@@ -8,12 +8,12 @@ from wuglab.core.errors import InputError, count
 from wuglab.design.features import Values, read_features, value_of
 from wuglab.io.readers.features import read_symbol_chart
 
-Chart = str | PathLike[str] | Mapping[str, Mapping[str, Any]]
+SymbolChart = str | PathLike[str] | Mapping[str, Mapping[str, Any]]
 """A file with a row for each symbol, `"ipa"`, or symbol → feature → value."""
 
 
 def symbol_features(
-    symbols: list[str], chart: Chart | None, ordered: list[str], notes: list[str]
+    symbols: list[str], chart: SymbolChart | None, ordered: list[str], notes: list[str]
 ) -> Values:
     """The features of the symbols in use, read as an experiment's `[features]` are."""
     if chart is None:

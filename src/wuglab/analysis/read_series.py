@@ -1,6 +1,5 @@
 """Anyone's table of results as series, with notes on how its columns were understood."""
 
-import unicodedata
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import Any
@@ -9,11 +8,13 @@ import numpy as np
 import pandas as pd
 
 from wuglab.analysis import grouping
-from wuglab.analysis.series import Floats, Series, split_series
+from wuglab.analysis.arrays import Floats
+from wuglab.analysis.series import Series, split_series
 from wuglab.core.errors import InputError, blaming, count
 from wuglab.io.readers.answers import ACCURACY, Answers, read_answers
 from wuglab.io.readers.exports import headed, lacking
 from wuglab.io.readers.tables import Column, Source
+from wuglab.io.readers.text import label_key
 
 _TYPES = Column("types", ("n types", "num types", "number of types", "type count", "set size", "n"))
 _EXCEPTIONS = Column("exceptions", ("n exceptions", "num exceptions", "number of exceptions", "e"))
@@ -26,7 +27,7 @@ _ROLES = {"list": "lists", "item": "items", "trials": "number of trials"}
 
 
 @dataclass(frozen=True)
-class Wishes:
+class TableOptions:
     """What the user said of a table. `wuglab.quantal` describes each."""
 
     by: Sequence[str] | None = None
@@ -40,10 +41,12 @@ class Wishes:
     items: str | None = None
 
 
-def read_series(source: Source, wishes: Wishes, chance: float | None) -> tuple[Series, list[str]]:
+def read_series(
+    source: Source, options: TableOptions, chance: float | None
+) -> tuple[Series, list[str]]:
     """The table's series, and notes on what was left out, assumed, pooled and averaged."""
-    table, measures = _read(source, wishes)
-    roles = _roles(table, wishes, measures)
+    table, measures = _read(source, options)
+    roles = _roles(table, options, measures)
     numbers = _numbers(table, measures)
     trials = _trials(table, roles, numbers, measures[-1])
     bounded = _is_bounded(table, numbers, measures)
@@ -53,9 +56,9 @@ def read_series(source: Source, wishes: Wishes, chance: float | None) -> tuple[S
     rows = pd.DataFrame({name: _text(table, name) for name in names})
     rows = rows.assign(**numbers)
     notes = list(table.notes)
-    if not wishes.types and "type" not in (heading := table.heading("types")).lower():
+    if not options.types and "type" not in (heading := table.heading("types")).lower():
         notes.append(f"Took the column {heading!r} for the number of types.")
-    settings = _settings(table, rows, wishes.by, measures)
+    settings = _settings(table, rows, options.by, measures)
     for name in settings:
         if name not in ("learner", "test", "types") and table.is_numeric(name):
             values = pd.Series(table.numbers(name, blank=True))
@@ -93,8 +96,8 @@ def read_series(source: Source, wishes: Wishes, chance: float | None) -> tuple[S
     return series if bounded else replace(series, chance=series.chance * np.nan), notes
 
 
-def _roles(table: Answers, wishes: Wishes, measures: Sequence[str]) -> dict[str, str]:
-    named = {"list": wishes.lists, "item": wishes.items}
+def _roles(table: Answers, options: TableOptions, measures: Sequence[str]) -> dict[str, str]:
+    named = {"list": options.lists, "item": options.items}
     found = grouping.find_roles([name for name in table.others if name not in measures])
     return found | {role: table.column(wish) for role, wish in named.items() if wish}
 
@@ -141,22 +144,25 @@ def _is_bounded(table: Answers, numbers: Mapping[str, Any], measures: Sequence[s
     return bool(inside or not headed(measures, _NO_PROPORTION))
 
 
-def _read(source: Source, wishes: Wishes) -> tuple[Answers, list[str]]:
+def _read(source: Source, options: TableOptions) -> tuple[Answers, list[str]]:
     """The rows with a result, and the measures to analyse: the one asked for, or ours."""
-    measure = wishes.measure
+    measure = options.measure
     wanted = {None: [_LUCE, ACCURACY], "luce": [_LUCE], "accuracy": [ACCURACY]}.get(
         measure and measure.casefold(), [Column(str(measure), chosen=measure)]
     )
     if wanted[0].name in ("exceptions", *grouping.SETTINGS):
         raise InputError(f"measure is {measure!r}, which is a condition and no result.")
-    counts = [replace(_TYPES, chosen=wishes.types), replace(_EXCEPTIONS, chosen=wishes.exceptions)]
+    counts = [
+        replace(_TYPES, chosen=options.types),
+        replace(_EXCEPTIONS, chosen=options.exceptions),
+    ]
     settings = [Column(name, required=False) for name in grouping.SETTINGS if name != "types"]
     table = read_answers(
         source,
         [*counts, *wanted, *settings],
-        participant=wishes.replicate,
-        where=wishes.where,
-        encoding=wishes.encoding,
+        participant=options.replicate,
+        where=options.where,
+        encoding=options.encoding,
     )
     measures = [column.name for column in wanted if column.name in table]
     if not (measures := measures or headed([] if measure else table.others, _CONTINUOUS)[:1]):
@@ -225,9 +231,7 @@ def _lookalikes(name: str, column: "pd.Series[Any]") -> str:
     seen: dict[str, str] = {}
     for label in column.dropna().unique():
         if isinstance(label, str):
-            twin = seen.setdefault(
-                unicodedata.normalize("NFKC", label).casefold().rstrip("."), label
-            )
+            twin = seen.setdefault(label_key(label), label)
             if twin != label:
                 return f"{name} has both {twin!r} and {label!r}, which make separate series."
     return ""
