@@ -25,11 +25,12 @@ LEARNERS = {
     "seq2seq": "Neural network",
 }
 LANGUAGES = {
-    "commonest": "Regular nouns are the commonest",
-    "spread": "They are not",
+    "commonest": "Regular nouns most frequent",
+    "spread": "Of mixed frequency",
 }
 NOTES = (
-    "Error bars are 95% intervals.   * Is told which strings follow the rule.\n"
+    "Learners show their probability of the regular plural. Error bars are 95% intervals.   "
+    "* Is told which strings follow the rule.\n"
     "† Calibrated: some choice was made with these studies in view. "
     "The Tolerance Principle's total leaves out the study on the left."
 )
@@ -79,7 +80,7 @@ def draw_totals(panel: Axes, totals: pd.DataFrame) -> None:
         row.learner + "*" * row.told_the_rule + "†" * row.calibrated for row in totals.itertuples()
     ]
     taken = totals["taken"] / totals["contrasts"]
-    panel.barh(names, taken, 0.72, color=FAINT, alpha=0.25, label="Could be run")
+    panel.barh(names, taken, 0.72, color=FAINT, alpha=0.25, label="Could be tested")
     bars = panel.barh(names, totals["share"], 0.72, color=COLOURS[0], label="Matched")
     counts = [f"{row.matched} of {row.contrasts}" for row in totals.itertuples()]
     panel.bar_label(bars, counts, padding=2, fontsize=7)
@@ -98,7 +99,9 @@ def main() -> None:
     for panel, (who, title) in zip(panels.T.flat, (PEOPLE | LEARNERS).items(), strict=True):
         draw_means(panel, means[means["who"] == who], INK if who in PEOPLE else COLOURS[0])
         panel.set_title(title, fontweight="bold" if who in PEOPLE else "normal", pad=4)
-    panels[1, 1].set_xlabel("Exceptions among the nine nouns that were taught")
+        if who in LEARNERS:
+            panel.text(0.05, 0.04, who, transform=panel.transAxes, fontsize=7, color=COLOURS[0])
+    panels[1, 1].set_xlabel("Exceptions among nine nouns (the Principle tolerates 4.1)")
     figure.supylabel("New nouns given the regular plural", x=0.01, y=0.49, fontsize=8)
     board = figure.add_axes((0.755, 0.19, 0.215, 0.66))
     draw_totals(board, totals)
