@@ -16,7 +16,7 @@ import wuglab
 from wuglab.core.apportion import apportion
 from wuglab.core.errors import InputError
 from wuglab.design.tokens import stream_order
-from wuglab.io.readers.features import read_symbol_chart
+from wuglab.io.readers.charts import read_symbol_chart
 
 SAFFRAN = """
 test = { foil = { kind = "part-word" } }

@@ -7,7 +7,8 @@ from hypothesis import strategies as st
 from wuglab.core.errors import InputError
 from wuglab.core.records import Lexicon
 from wuglab.core.segments import Segmenter, join_marks, split_marks
-from wuglab.io.readers.features import ipa_features, letter_features, read_chart
+from wuglab.io.readers.charts import read_chart
+from wuglab.io.readers.features import ipa_features, letter_features
 
 WORDS = st.text(st.sampled_from("atʃgɝʧʰːˈ˥˩ -.語بਕ\u0303\u0361\u0325\u064e\u0a3f"), max_size=10)
 

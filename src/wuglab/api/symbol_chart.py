@@ -6,7 +6,7 @@ from typing import Any
 
 from wuglab.core.errors import InputError, count
 from wuglab.design.features import Values, read_features, value_of
-from wuglab.io.readers.features import read_symbol_chart
+from wuglab.io.readers.charts import read_symbol_chart
 
 SymbolChart = str | PathLike[str] | Mapping[str, Mapping[str, Any]]
 """A file with a row for each symbol, `"ipa"`, or symbol → feature → value."""

@@ -44,7 +44,7 @@ class Sources:
         return list(read_pairs(self._path(file)))
 
     def chart(self, file: str) -> Values:
-        from wuglab.io.readers.features import read_symbol_chart
+        from wuglab.io.readers.charts import read_symbol_chart
 
         chart, notes = read_symbol_chart(self._path(file))
         self.notes += notes

@@ -169,7 +169,7 @@ def _word_stimuli(
 
 def _as_numbers(features: Features, segments: Sequence[str]) -> dict[str, dict[str, float]]:
     """Inflectors take numbers, so `place = labial` becomes a feature for each place, of 1 or -1."""
-    from wuglab.io.readers.features import with_syl
+    from wuglab.io.readers.charts import with_syl
 
     rows = features.of(segments)
     classes = sorted(

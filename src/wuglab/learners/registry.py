@@ -76,6 +76,11 @@ def fingerprint(source: Source) -> str:
     return source.fingerprint()
 
 
+def file_of(module: str, folder: Path) -> Path:
+    """Where the file of `model.py:Class` or of `model:Class` would be."""
+    return folder / f"{module.removesuffix('.py')}.py"
+
+
 def _source(name: str | type, kind: Kind, folder: Path) -> Source:
     if isinstance(name, type):
         importable = name.__module__ != "__main__" and name.__qualname__ == name.__name__
@@ -83,7 +88,7 @@ def _source(name: str | type, kind: Kind, folder: Path) -> Source:
     if name.endswith(".py"):
         raise InputError(f'class is {name!r}, but should name the class too: "{name}:Model".')
     module, _, class_name = (name if ":" in name else _reference(name, kind)).rpartition(":")
-    path = folder / (module if module.endswith(".py") else f"{module}.py")
+    path = file_of(module, folder)
     if ":" in name and (module.endswith(".py") or path.is_file()):
         return InFile.read(path, class_name)
     source = InModule(module, class_name)

@@ -22,7 +22,7 @@ from wuglab.core.settings import Section, checked
 from wuglab.design.grid import check_trial_count
 from wuglab.design.schema import MAX_TRIALS
 from wuglab.learners.protocols import HasPrior, Traits
-from wuglab.learners.registry import Kind
+from wuglab.learners.registry import Kind, file_of
 from wuglab.sweep.variants import combinations, variants_from
 
 QUICK = (*TOLD, "ngram", "chunks", "bayes", "hybrid", "frank2008")
@@ -97,5 +97,5 @@ def _placed(reference: str | type, folder: Path) -> str | type:
     if isinstance(reference, type) or ":" not in reference:
         return reference
     module, _, name = reference.rpartition(":")
-    path = folder / (module if module.endswith(".py") else f"{module}.py")
+    path = file_of(module, folder)
     return f"{path.absolute()}:{name}" if path.is_file() else reference

@@ -10,7 +10,8 @@ from wuglab.core.errors import InputError, choices
 from wuglab.core.records import Lexicon, Template
 from wuglab.core.segments import Segmenter, is_spaced, spaced_kind
 from wuglab.io.readers.cells import words_in
-from wuglab.io.readers.features import Features, features_of, read_chart, segments_in, with_vowels
+from wuglab.io.readers.charts import read_chart
+from wuglab.io.readers.features import Features, features_of, segments_in, with_vowels
 from wuglab.io.readers.headers import heading_key, named
 from wuglab.io.readers.layouts import (
     FORM,
