@@ -63,11 +63,11 @@ def test_no_step_mixes_devices_or_waits_for_a_value():
 
 @pytest.mark.skipif(not torch.cuda.is_available(), reason="needs a CUDA device")
 def test_a_gpu_learns_as_the_cpu_does():
-    on_gpu = [BabyBERTa(**SETTINGS, precision="fp32") for _ in TRIALS]
+    on_gpu = [BabyBERTa(**SETTINGS, precision="fp32", dropout=0) for _ in TRIALS]
     assert BabyBERTa.stack_size(on_gpu[0], TRIALS[0], "cuda:0") >= 3
     BabyBERTa.fit_stack(on_gpu, TRIALS, "cuda:0", 1)
     for learner, training in zip(on_gpu, TRIALS, strict=True):
-        on_cpu = BabyBERTa(**SETTINGS, precision="fp32")
+        on_cpu = BabyBERTa(**SETTINGS, precision="fp32", dropout=0)
         on_cpu.fit(training)
         assert learner.fitted.losses == pytest.approx(on_cpu.fitted.losses, abs=1e-4)
         assert learner.score(training.items) == pytest.approx(

@@ -190,6 +190,19 @@ class Stacks(Protocol):
         """
 
 
+@runtime_checkable
+class Overlaps(Protocol):
+    """Stacks, and can be set up and tested in other threads while a GPU trains another stack."""
+
+    @classmethod
+    def prepare_stack(cls, learners: Sequence[Self], trainings: Sequence[Training]) -> None:
+        """Do now, without the device, work that `fit_stack` would begin with."""
+
+
+class DeviceError(InputError):
+    """A GPU's results are not the CPU's, so nothing more should be trained on it."""
+
+
 def check_device(wanted: str) -> None:
     """Refuse a name that stands for no device on any machine."""
     if not re.fullmatch(r"auto|cpu|cuda(:\d+)?", wanted):

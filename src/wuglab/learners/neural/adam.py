@@ -7,6 +7,7 @@ from typing import Any, NamedTuple
 import numpy as np
 import torch
 from torch import Tensor
+from torch.optim.adamw import adamw
 
 from wuglab.learners.neural.hardware import as_array, on_one_core
 from wuglab.learners.neural.recipe import TrainingSettings
@@ -18,6 +19,36 @@ CPU_CHUNK = 1 << 18
 """So many weights stay in cache, and their squares can be summed in fp32 with little error."""
 
 
+def fused_adamw(
+    weights: Sequence[Tensor],
+    gradients: Sequence[Tensor],
+    means: Sequence[Tensor],
+    squares: Sequence[Tensor],
+    steps_done: Sequence[Tensor],
+    rate: float,
+    decay: float,
+    divisor: Tensor | None = None,
+) -> None:
+    """Torch's update in one pass. The `divisor` is the gradients'."""
+    adamw(
+        [*weights],
+        [*gradients],
+        [*means],
+        [*squares],
+        [],
+        [*steps_done],
+        fused=True,
+        grad_scale=divisor,
+        amsgrad=False,
+        beta1=BETA_1,
+        beta2=BETA_2,
+        lr=rate,
+        weight_decay=decay,
+        eps=EPSILON,
+        maximize=False,
+    )
+
+
 class Chunk(NamedTuple):
     """A stretch of one model's row."""
 
@@ -27,7 +58,7 @@ class Chunk(NamedTuple):
 
 
 class Adam:
-    """The update of `torch.optim.AdamW` after `clip_grad_norm_`."""
+    """The update of `torch.optim.AdamW` after `clip_grad_norm_`, on a CPU."""
 
     def __init__(
         self,
@@ -45,8 +76,7 @@ class Adam:
         buffers: list[Any] = [*flat, mean, square]
         if self.on_one_core:
             buffers = [as_array(buffer) for buffer in buffers]
-        size = CPU_CHUNK if device.type == "cpu" else width
-        edges = sorted({*range(0, width, size), layout.decaying, width})
+        edges = sorted({*range(0, width, CPU_CHUNK), layout.decaying, width})
         self.chunks = [
             [
                 Chunk(
@@ -68,24 +98,9 @@ class Adam:
         norms = torch.stack([torch.linalg.vector_norm(chunk.buffers[2]) for chunk in chunks])
         norm = torch.linalg.vector_norm(norms.float())
         divisor = norm.add_(NORM_EPSILON).div_(self.max_norm).clamp_(min=1)
-        counts = [torch.full_like(divisor, count)]
         for (exact, rounded, gradient, mean, square), decay in chunks:
-            torch._fused_adamw_(
-                [exact],
-                [gradient.float()],
-                [mean],
-                [square],
-                [],
-                counts,
-                lr=rate,
-                beta1=BETA_1,
-                beta2=BETA_2,
-                weight_decay=decay,
-                eps=EPSILON,
-                amsgrad=False,
-                maximize=False,
-                grad_scale=divisor,
-            )
+            done = torch.full_like(divisor, count - 1)
+            fused_adamw([exact], [gradient.float()], [mean], [square], [done], rate, decay, divisor)
             if self.is_bf16:
                 rounded.copy_(exact)
 

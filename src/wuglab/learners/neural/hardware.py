@@ -2,15 +2,18 @@
 
 import ctypes
 import platform
-from collections.abc import Callable, Iterator, Sequence
-from concurrent.futures import ThreadPoolExecutor
-from contextlib import contextmanager
+import threading
+from collections import deque
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from concurrent.futures import Future, ThreadPoolExecutor
+from contextlib import ExitStack, contextmanager
 from functools import cache
 from typing import Any, TypeVar
 
 import torch
 from torch import Tensor
 
+CPU = torch.device("cpu")
 DTYPES = {"fp32": torch.float32, "bf16": torch.bfloat16}
 
 # On x86, torch gives fp32 products to MKL, which runs at half of oneDNN's speed on recent AMD
@@ -86,12 +89,31 @@ def all_threads() -> int:
     return min(torch.get_num_threads(), int(cpu_count()))
 
 
+def is_gpu(device: torch.device) -> bool:
+    """`meta`, whose tensors have no values, stands in for one when operations are counted."""
+    return device.type != "cpu"
+
+
 def for_each_model(work: Callable[[Job], Result], jobs: Sequence[Job]) -> list[Result]:
     """Share a stack's work on the host among threads, lest one core keep a GPU waiting."""
-    if len(jobs) == 1:
-        return [work(jobs[0])]
+    if len(jobs) < 2:
+        return list(map(work, jobs))
     with ThreadPoolExecutor(HOST_THREADS) as pool:
         return list(pool.map(work, jobs))
+
+
+def ahead(
+    work: Callable[[Job], Result], jobs: Iterable[Job], threads: int = HOST_THREADS
+) -> Iterator[Result]:
+    """The results in order, from threads that keep a few jobs ahead of the reader."""
+    begun: deque[Future[Result]] = deque()
+    with ThreadPoolExecutor(threads) as pool:
+        for job in jobs:
+            begun.append(pool.submit(work, job))
+            if len(begun) > threads:
+                yield begun.popleft().result()
+        while begun:
+            yield begun.popleft().result()
 
 
 @cache
@@ -103,6 +125,31 @@ def _keep_freed_memory() -> None:
         libc.mallopt(M_TRIM_THRESHOLD, 256 << 20)
 
 
+class _FullPrecision:
+    """Left to itself, cuDNN rounds a recurrent layer's fp32 to ten bits.
+
+    The switch serves the whole process, so only the last thread to leave may put it back.
+    """
+
+    def __init__(self) -> None:
+        self._lock, self._undo, self._users = threading.Lock(), ExitStack(), 0
+
+    def __enter__(self) -> None:
+        with self._lock:
+            if not self._users:
+                self._undo.enter_context(torch.backends.cudnn.flags(enabled=True, allow_tf32=False))
+            self._users += 1
+
+    def __exit__(self, *_: object) -> None:
+        with self._lock:
+            self._users -= 1
+            if not self._users:
+                self._undo.close()
+
+
+_full_precision = _FullPrecision()
+
+
 @contextmanager
 def computing(threads: int) -> Iterator[None]:
     """Run without autograd on so many threads, and raise `MemoryError` if a GPU's runs out."""
@@ -110,8 +157,7 @@ def computing(threads: int) -> Iterator[None]:
     before = torch.get_num_threads()
     torch.set_num_threads(threads)
     try:
-        # Left to itself, cuDNN rounds a recurrent layer's fp32 to ten bits.
-        with torch.inference_mode(), torch.backends.cudnn.flags(enabled=True, allow_tf32=False):
+        with torch.inference_mode(), _full_precision:
             yield
     except torch.OutOfMemoryError as error:
         raise MemoryError(str(error)) from None

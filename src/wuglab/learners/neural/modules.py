@@ -8,21 +8,26 @@ The objective runs in inference mode, so it should return arrays, of which the m
 
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager, nullcontext
+from functools import partial
 from typing import Any, Generic, TypeVar
 
 import torch
 from numpy.random import Generator
 from torch import Tensor, nn
 
+from wuglab.learners.neural.gpu.adam import StackedAdam
+from wuglab.learners.neural.gpu.check import CHECKED_STEPS, CheckedStep, needs_check
+from wuglab.learners.neural.hardware import CPU
 from wuglab.learners.neural.step import Backward, PlainStep, Stack, Step
 from wuglab.learners.neural.weights import Layout, Weights
 
 Module = TypeVar("Module", bound=nn.Module)
-CPU = torch.device("cpu")
 
 
 class ModuleNetwork(Generic[Module]):
     """The models of one trainer. They take turns within a step, each with its own module."""
+
+    draws_on_host = False
 
     def __init__(self, build: Callable[[int], Module]) -> None:
         """`build` makes a module for a vocabulary. No weight may shrink as the vocabulary grows."""
@@ -47,30 +52,51 @@ class ModuleNetwork(Generic[Module]):
         self._modules.append(module.train())
 
     def step(self, stack: Stack[Any]) -> Step:
-        return PlainStep(stack, self._backward)
+        return PlainStep(stack, partial(_backward, self._modules))
 
-    def _backward(self, weights: Mapping[str, Weights]) -> Backward[Any]:
-        some = next(iter(weights.values())).rounded
-        models = [
-            _Bound(
-                module, {name: Weights(*(t[at, None] for t in w)) for name, w in weights.items()}
-            )
-            for at, module in enumerate(self._modules[: len(some)])
-        ]
+    def gpu_step(self, stack: Stack[Any]) -> Step:
+        if needs_check(first := stack.one(0)):
+            self._check(first)
+        return PlainStep(stack, partial(_backward, self._modules), StackedAdam)
 
-        def step(batches: Sequence[Any], rngs: Sequence[Generator]) -> Tensor:
-            turns = zip(models, batches, rngs, strict=True)
-            return torch.stack([model.learn(batch, rng) for model, batch, rng in turns])
-
-        return step
+    def _check(self, first: Stack[Any]) -> None:
+        """Torch's dropout differs between devices. So one model trains without, and is put back."""
+        module, saved = self._modules[0], first.copy_on_cpu()
+        with torch.inference_mode(False), _seeded(0, CPU):
+            twin = self.build(saved.datasets[0].vocabulary).cpu().eval()
+        for part in module.eval().modules():
+            if isinstance(part, nn.RNNBase):
+                part.train()  # cuDNN has no backward pass otherwise.
+        on_gpu = PlainStep(first, partial(_backward, [module]), StackedAdam)
+        on_cpu = partial(PlainStep, backward=partial(_backward, [twin]))
+        checked = CheckedStep(first, on_gpu, on_cpu)
+        for step in range(min(CHECKED_STEPS, first.datasets[0].steps)):
+            checked.take(step)
+        module.train()
+        for ours, theirs in zip(first.state, saved.state, strict=True):
+            ours.copy_(theirs)
 
     def load(self, vocabulary: int, flat: Tensor) -> Module:
         """A new module, ready to be tested, with the weights that `Trainer.weights_of` gave."""
         with torch.inference_mode(False), _seeded(0, CPU):
             module = self.build(vocabulary).to(flat.device).requires_grad_(False)
         places = _places(module, self.layout(vocabulary).views(flat))
-        torch._foreach_copy_(list(module.parameters()), places)
+        _copy(places, list(module.parameters()))
         return module.eval()
+
+
+def _backward(modules: Sequence[nn.Module], weights: Mapping[str, Weights]) -> Backward[Any]:
+    some = next(iter(weights.values())).rounded
+    models = [
+        _Bound(module, {name: Weights(*(t[at, None] for t in w)) for name, w in weights.items()})
+        for at, module in enumerate(modules[: len(some)])
+    ]
+
+    def step(batches: Sequence[Any], rngs: Sequence[Generator]) -> Tensor:
+        turns = zip(models, batches, rngs, strict=True)
+        return torch.stack([model.learn(batch, rng) for model, batch, rng in turns])
+
+    return step
 
 
 class _Bound:
@@ -85,13 +111,18 @@ class _Bound:
         device, is_bf16 = self.exact[0].device, self.gradients[0].dtype == torch.bfloat16
         # Copied, not shared: cuDNN moves a recurrent layer's weights to memory of its own.
         with torch.no_grad():
-            torch._foreach_copy_(self.parameters, self.exact)
+            _copy(self.exact, self.parameters)
         with torch.inference_mode(False), _seeded(int(rng.integers(2**32)), device):
             with torch.autocast(device.type, torch.bfloat16) if is_bf16 else nullcontext():
                 loss: Tensor = self.module(batch)
             gradients = torch.autograd.grad(loss, self.parameters, materialize_grads=True)
-        torch._foreach_copy_(self.gradients, gradients)
+        _copy(gradients, self.gradients)
         return loss.detach().float()
+
+
+def _copy(sources: Sequence[Tensor], targets: Sequence[Tensor]) -> None:
+    for source, target in zip(sources, targets, strict=True):
+        target.copy_(source)
 
 
 def _size(weight: Tensor) -> tuple[int, int]:

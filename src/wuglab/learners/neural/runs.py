@@ -1,6 +1,7 @@
 """A run of training on a text, in a folder from which it can be resumed."""
 
 import hashlib
+import math
 import time
 from collections.abc import Sequence
 from pathlib import Path
@@ -20,6 +21,7 @@ if TYPE_CHECKING:
     from wuglab.learners.neural.trainer import Trainer
 
 FINISHED = "This run had already finished."
+LOSS_SECONDS = 0.25
 
 
 def train_in_folder(
@@ -96,13 +98,17 @@ def _run_to_end(
 
     (dataset,) = trainer.datasets
     saved_at = time.monotonic()
+    loss, read_at = 0.0, -math.inf
     for done in trainer.run():
         if time.monotonic() - saved_at >= seconds:
             checkpoint.save(path, trainer)
             saved_at = time.monotonic()
         if progress:
-            recent = trainer.losses[0, max(0, done - 100) : done]
-            loss = float(recent.sum() / recent.count_nonzero().clamp(min=1))
+            # Reading a loss waits for a GPU to catch up, so it is not done at every step.
+            if time.monotonic() - read_at >= LOSS_SECONDS or done == dataset.steps:
+                recent = trainer.losses[0, max(0, done - 100) : done]
+                loss = float(recent.sum() / recent.count_nonzero().clamp(min=1))
+                read_at = time.monotonic()
             epoch = (done - 1) // dataset.steps_per_epoch + 1
             remark = f"epoch {epoch}, step {done:,} of {dataset.steps:,}, loss {loss:.2f}"
             progress(done / dataset.steps, remark)

@@ -1,7 +1,7 @@
 """What the neural scorers share: tokenizers, stacks, tests on the way, and limits on length."""
 
+from collections import defaultdict
 from collections.abc import Mapping, Sequence
-from functools import partial
 from typing import TYPE_CHECKING, Any, ClassVar, NamedTuple, Self
 
 from pydantic import Field, PrivateAttr
@@ -29,6 +29,8 @@ if TYPE_CHECKING:
 
 MAX_STACK = 128
 """Beyond this a GPU gains nothing, and an interrupted stack loses more."""
+MAX_WEIGHTS = 2_140_000_000
+"""With their padding they stay under 2³¹, so that no kernel's index can overflow."""
 LIBRARY_BYTES = 500 << 20
 """What a worker holds besides its model: torch, numba and the stimuli."""
 LONG_ADVICE = (
@@ -48,6 +50,14 @@ class Fitted(NamedTuple):
     scores: "ScoreCache"
 
 
+class Prepared(NamedTuple):
+    """What training starts from."""
+
+    training: Training
+    tokenizer: WordTokenizer | SubwordTokenizer
+    dataset: "Dataset"
+
+
 class NeuralScorer(LanguageModelRecipe):
     """A language model trained from scratch. A subclass adds a recipe and three methods."""
 
@@ -57,6 +67,7 @@ class NeuralScorer(LanguageModelRecipe):
 
     average: bool = Field(False, description="Whether a score is a mean over pieces, not a sum.")
 
+    _prepared: Prepared | None = PrivateAttr(None)
     _fitted: Fitted | None = PrivateAttr(None)
 
     def _trainer(self, datasets: Sequence["Dataset"], device: str) -> "Trainer[Dataset]":
@@ -80,11 +91,12 @@ class NeuralScorer(LanguageModelRecipe):
         self.fit_stack([self], [training], "cpu", 1, [test_after])
 
     def score(self, items: Sequence[Item]) -> list[float]:
+        from wuglab.learners.neural.gpu.cuda import beside_training
         from wuglab.learners.neural.hardware import computing
 
         fitted = self.fitted
         sentences = self._encode(fitted.tokenizer, items)
-        with computing(fitted.threads):
+        with computing(fitted.threads), beside_training(fitted.model.device):
             totals = fitted.scores.totals(sentences, self._method())
         return [-total / (max(count, 1) if self.average else 1) for total, count in totals]
 
@@ -159,8 +171,34 @@ class NeuralScorer(LanguageModelRecipe):
 
         tokenizer = train_tokenizer(learner, training)
         longest = max((len(pieces.ids) for pieces in tokenizer.encode(training.items)), default=0)
-        each = learner._model_bytes(learner.batch_size, longest, tokenizer.size)
-        return max(1, min(MAX_STACK, int(0.8 * free_bytes(device) / each)))
+        weights = learner.weight_count(tokenizer.size)
+        # A GPU also has Adam's buffer, and activations in the graphs' memory and in a warm-up's.
+        each = 2 * learner._model_bytes(learner.batch_size, longest, tokenizer.size) - 16 * weights
+        return max(1, min(MAX_STACK, MAX_WEIGHTS // weights, int(0.8 * free_bytes(device) / each)))
+
+    @classmethod
+    def prepare_stack(cls, learners: Sequence[Self], trainings: Sequence[Training]) -> None:
+        """Train the tokenizers and cut up the items, in threads. Equal items share a tokenizer."""
+        from wuglab.learners.neural.dataset import Dataset
+        from wuglab.learners.neural.hardware import for_each_model
+
+        alike = defaultdict(list)
+        for learner, each in zip(learners, trainings, strict=True):
+            if not (learner._prepared and learner._prepared.training == each):
+                background = None if each.background is None else tuple(each.background)
+                items = tuple(tuple(item.symbols) for item in each.items)
+                read = items, tuple(each.vocabulary), background, each.separator
+                alike[read].append((learner, each))
+
+        def prepare(group: Sequence[tuple[Self, Training]]) -> None:
+            tokenizer = train_tokenizer(*group[0])
+            for learner, training in group:
+                ids = [pieces.ids for pieces in learner._encode(tokenizer, training.tokens())]
+                sizes = tokenizer.size, learner.batch_size, training.repetitions
+                dataset = Dataset(ids, *sizes, training.seed, shuffle=training.order is None)
+                learner._prepared = Prepared(training, tokenizer, dataset)
+
+        for_each_model(prepare, list(alike.values()))
 
     @classmethod
     def fit_stack(
@@ -171,26 +209,25 @@ class NeuralScorer(LanguageModelRecipe):
         threads: int,
         test_after: Sequence[TestAfter | None] | None = None,
     ) -> Mapping[str, Any]:
-        from wuglab.learners.neural.dataset import Dataset
-        from wuglab.learners.neural.hardware import computing, for_each_model
+        from wuglab.learners.neural.gpu.cuda import wait_for
+        from wuglab.learners.neural.hardware import computing
         from wuglab.learners.neural.scoring import ScoreCache
 
         recipe = learners[0]
         if len({each.model_dump_json(exclude=set(cls.test_settings)) for each in learners}) > 1:
             raise ValueError("The learners of a stack must have the same training settings.")
-        tokenizers = for_each_model(partial(train_tokenizer, recipe), trainings)
+        for learner in learners:
+            learner._fitted = None
+        cls.prepare_stack(learners, trainings)
         members, pauses = {}, {}
-        for learner, tokenizer, training, tests in zip(
-            learners, tokenizers, trainings, test_after or [None] * len(learners), strict=True
-        ):
-            learner._fitted, last = None, training.repetitions
+        for learner, tests in zip(learners, test_after or [None] * len(learners), strict=True):
+            assert learner._prepared is not None
+            (training, tokenizer, dataset), learner._prepared = learner._prepared, None
+            last = training.repetitions
             if wrong := [epoch for epoch in tests or () if not 0 <= epoch <= last]:
                 raise InputError(
                     f"test_after has {wrong[0]}, but should be from 0 to repetitions, {last}."
                 )
-            sentences = [pieces.ids for pieces in recipe._encode(tokenizer, training.tokens())]
-            sizes = tokenizer.size, recipe.batch_size, last
-            dataset = Dataset(sentences, *sizes, training.seed, shuffle=training.order is None)
             members[dataset] = learner, tokenizer, tests or {}, last
             pauses[dataset] = {*(tests or ()), last}
         with computing(threads):
@@ -198,6 +235,7 @@ class NeuralScorer(LanguageModelRecipe):
             for dataset, epoch in trainer.run_with_pauses(pauses):
                 learner, tokenizer, tests, last = members[dataset]
                 model = recipe._predictor(tokenizer.size, trainer.weights_of(dataset))
+                wait_for(model.device)
                 history = trainer.losses_of(dataset), dataset.steps_per_epoch
                 learner._fitted = Fitted(tokenizer, model, *history, threads, ScoreCache(model))
                 if epoch in tests:

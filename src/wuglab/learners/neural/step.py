@@ -1,8 +1,9 @@
 """One step of training, which each kind of hardware takes in its own way."""
 
+from bisect import bisect_left
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass
-from typing import Any, Generic, NamedTuple, Protocol, TypeVar
+from dataclasses import dataclass, replace
+from typing import Any, Generic, NamedTuple, Protocol, Self, TypeVar
 
 import torch
 from numpy.random import Generator
@@ -10,6 +11,7 @@ from torch import Tensor
 
 from wuglab.learners.neural.adam import Adam
 from wuglab.learners.neural.dataset import Examples, Stream
+from wuglab.learners.neural.gpu.adam import StackedAdam
 from wuglab.learners.neural.recipe import TrainingSettings
 from wuglab.learners.neural.weights import Layout, Weights, zeros
 
@@ -43,6 +45,22 @@ class Stack(Generic[Shown]):
     mean: Tensor
     square: Tensor
 
+    @property
+    def state(self) -> tuple[Tensor, Tensor, Tensor]:
+        return self.exact, self.mean, self.square
+
+    def unfinished(self, step: int) -> int:
+        return bisect_left(self.datasets, -step, key=lambda each: -each.steps)
+
+    def one(self, row: int) -> Self:
+        """One model, in the same memory."""
+        exact, mean, square = (each[row : row + 1] for each in self.state)
+        return replace(self, datasets=[self.datasets[row]], exact=exact, mean=mean, square=square)
+
+    def copy_on_cpu(self) -> Self:
+        exact, mean, square = (each.to("cpu", copy=True) for each in self.state)
+        return replace(self, exact=exact, mean=mean, square=square)
+
     def turns(self, step: int) -> list[Turn[Shown]]:
         """One for each model that has not finished. They depend on nothing but the step."""
         return [
@@ -51,8 +69,7 @@ class Stack(Generic[Shown]):
                 each.rng(Stream.DROPOUT, step),
                 self.settings.rate_at(step, each.steps),
             )
-            for each in self.datasets
-            if step < each.steps
+            for each in self.datasets[: self.unfinished(step)]
         ]
 
     def working_weights(self) -> Weights:
@@ -76,12 +93,15 @@ class PlainStep(Generic[Shown]):
     """A network's forward and backward pass, and then Adam."""
 
     def __init__(
-        self, stack: Stack[Shown], backward: Callable[[Mapping[str, Weights]], Backward[Shown]]
+        self,
+        stack: Stack[Shown],
+        backward: Callable[[Mapping[str, Weights]], Backward[Shown]],
+        adam: type[Adam | StackedAdam] = Adam,
     ) -> None:
         """`backward` is given named views of the unfinished models, anew whenever one finishes."""
         self.stack, self.bind = stack, backward
         self.weights = stack.working_weights()
-        self.adam = Adam(stack.settings, stack.layout, self.weights, stack.mean, stack.square)
+        self.adam = adam(stack.settings, stack.layout, self.weights, stack.mean, stack.square)
         self._backward: dict[int, Backward[Shown]] = {}
 
     def take(self, step: int) -> Tensor:

@@ -11,7 +11,7 @@ from torch import Tensor
 
 from wuglab.core.errors import InputError
 from wuglab.learners.neural.dataset import Examples, Stream
-from wuglab.learners.neural.hardware import DTYPES
+from wuglab.learners.neural.hardware import CPU, DTYPES, ahead, is_gpu
 from wuglab.learners.neural.recipe import TrainingSettings
 from wuglab.learners.neural.step import Stack, Step
 from wuglab.learners.neural.weights import Layout, copy_weights, round_up, zeros
@@ -26,6 +26,9 @@ Objective = Callable[[Data, int], Shown]
 class Network(Protocol[Shown]):
     """A kind of model. The trainer owns the weights, and lends them as [models, rows, columns]."""
 
+    draws_on_host: bool
+    """Whether `initialise` wants weights in the host's memory, and may run in several threads."""
+
     def layout(self, vocabulary: int) -> Layout:
         """The weights that a model of so many pieces has."""
 
@@ -33,7 +36,10 @@ class Network(Protocol[Shown]):
         """Fill one model's zeroed weights. Pieces past its vocabulary must never be predicted."""
 
     def step(self, stack: Stack[Shown]) -> Step:
-        """The quickest way to train these models. It may be called in inference mode."""
+        """The quickest way to train these models on a CPU. It may be called in inference mode."""
+
+    def gpu_step(self, stack: Stack[Shown]) -> Step:
+        """The same on a GPU, checked against the CPU if `gpu.check` says that it needs to be."""
 
 
 class Trainer(Generic[Data]):
@@ -61,8 +67,25 @@ class Trainer(Generic[Data]):
         self._stepper: Step | None = None
         self.losses = torch.zeros(len(datasets), self.datasets[0].steps, device=self.device)
         self.step = 0
-        for row, each in zip(torch.split(self._stack.exact, 1), self.datasets, strict=True):
-            network.initialise(self.layout.views(row), each.vocabulary, each.rng(Stream.WEIGHTS))
+        self._initialise()
+
+    def _initialise(self) -> None:
+        rows = torch.split(self._stack.exact, 1)
+
+        def fill(row: Tensor, dataset: Data) -> Tensor:
+            rng = dataset.rng(Stream.WEIGHTS)
+            self.network.initialise(self.layout.views(row), dataset.vocabulary, rng)
+            return row
+
+        def on_host(dataset: Data) -> Any:
+            return fill(zeros(1, self.layout.width, torch.float32, CPU), dataset).numpy()
+
+        if is_gpu(self.device) and self.network.draws_on_host:
+            for row, drawn in zip(rows, ahead(on_host, self.datasets), strict=True):
+                row.copy_(torch.from_numpy(drawn))
+        else:
+            for row, dataset in zip(rows, self.datasets, strict=True):
+                fill(row, dataset)
 
     def run(self) -> Iterator[int]:
         """Train to the end from the present step, yielding the number of steps done."""
@@ -80,7 +103,9 @@ class Trainer(Generic[Data]):
             yield from pauses.get(step, ())
 
     def _advance(self) -> None:
-        self._stepper = self._stepper or self.network.step(self._stack)
+        if self._stepper is None:
+            build = self.network.gpu_step if is_gpu(self.device) else self.network.step
+            self._stepper = build(self._stack)
         losses = self._stepper.take(self.step)
         self.losses[: len(losses), self.step] = losses
         self.step += 1

@@ -16,8 +16,7 @@ import torch
 from numpy.typing import NDArray
 from torch import Tensor
 
-from wuglab.learners.neural.dataset import Batch, Integers, positions_in
-from wuglab.learners.neural.hardware import for_each_model
+from wuglab.learners.neural.dataset import Batch, Batches, Integers
 from wuglab.learners.neural.roberta.shape import Shape
 from wuglab.learners.neural.weights import round_up
 
@@ -35,7 +34,6 @@ class Lookup(NamedTuple):
 class Packed(NamedTuple):
     """One batch for each model. Indices count through all the models' rows."""
 
-    lengths: Sequence[Integers]  # on the host: the length of each model's sentences
     ids: Tensor  # [models, rows]
     positions: Tensor  # [models, rows]
     first_alike: Tensor  # [models × rows]: the model's first row that holds the same piece
@@ -45,6 +43,7 @@ class Packed(NamedTuple):
     targets: Tensor  # [models × targets]
     answers: Tensor  # [models, targets, 1]
     shares: Tensor  # [models, targets, 1]: each target's weight in its model's mean loss
+    lengths: Sequence[Integers] = ()  # on the host: the length of each model's sentences
 
 
 class DropoutMasks(NamedTuple):
@@ -54,56 +53,97 @@ class DropoutMasks(NamedTuple):
     attention: Tensor  # [layers, models × sentences × heads, length, length]
 
 
+class Extent(NamedTuple):
+    """The room that each model of a stack has for its batch."""
+
+    rows: int
+    sentences: int
+    """With the spare one."""
+    length: int
+    targets: int
+
+    @classmethod
+    def needed(cls, batches: Batches) -> "Extent":
+        """The least that holds each of these batches."""
+        rows, targets = batches.counts()
+        length = int(batches.joined.lengths.max(initial=1))
+        uneven = (rows < batches.sentences * length).any()
+        return cls(
+            *map(int, (rows.max() + uneven, batches.sentences.max() + 1, length, targets.max()))
+        )
+
+    @classmethod
+    def of(cls, batches: Batches) -> "Extent":
+        """A little more, since a kernel is compiled for each size of product and few are kept."""
+        rows, sentences, length, targets = cls.needed(batches)
+        return cls(_bucket(rows), sentences, length, _bucket(targets))
+
+
 def pack(batches: Sequence[Batch], shape: Shape, device: torch.device) -> Packed:
     """Lay out one batch for each model of a stack."""
-    models, heads = len(batches), shape.heads
-    rows, sentences, length = _extent(batches)
-    count = _bucket(max(len(batch.targets) for batch in batches))
-    ids, positions, first_alike = np.zeros((3, models, rows), np.int64)
-    slot_of_row = np.full((models, rows), sentences * length - 1)
-    row_of_slot = np.full((models, sentences * length), rows - 1)
-    empty = np.ones_like(row_of_slot, np.bool_)
-    targets = np.full((models, count), rows - 1)
-    answers = np.zeros((models, count, 1), np.int64)
-    shares = np.zeros((models, count, 1), np.float32)
-    for model, batch in enumerate(batches):
-        used, asked = len(batch.ids), len(batch.targets)
-        ids[model, :used] = batch.ids
-        positions[model, :used] = positions_in(batch.lengths)
-        _, first, inverse = np.unique(ids[model], return_index=True, return_inverse=True)
-        first_alike[model] = first[inverse]
-        sentence = np.repeat(np.arange(len(batch.lengths)), batch.lengths)
-        slot_of_row[model, :used] = sentence * length + positions[model, :used]
-        row_of_slot[model, slot_of_row[model, :used]] = np.arange(used)
-        empty[model, slot_of_row[model, :used]] = False
-        targets[model, :asked] = batch.targets
-        answers[model, :asked, 0] = batch.answers
-        shares[model, :asked] = 1 / max(asked, 1)
+    extent = Extent.of(joined := Batches.of(batches))
+    packed = unpack(torch.from_numpy(tabulate(joined, extent)).to(device), extent, shape)
+    return packed._replace(lengths=[batch.lengths for batch in batches])
 
-    def tensor(array: NDArray[np.generic]) -> Tensor:
-        return torch.from_numpy(array).to(device)
 
-    offsets = np.arange(models)[:, None]
+def tabulate(batches: Batches, extent: Extent, more: int = 0) -> Integers:
+    """All that is uploaded: for each batch a line of its ids, lengths, targets and answers.
+
+    Spare targets name the last row, and have an answer of -1. A line ends in `more` zeros.
+    """
+    (ids, lengths, targets, answers), (rows, asked) = batches.joined, batches.counts()
+    own_targets = targets - np.repeat(rows.cumsum() - rows, asked)
+    parts = [
+        (ids, rows, 0),
+        (lengths, batches.sentences, 0),
+        (own_targets, asked, extent.rows - 1),
+        (answers, asked, -1),
+    ]
+    edges = np.cumsum(_widths(extent))
+    table = np.zeros((len(rows), edges[-1] + more), np.int64)
+    for columns, (values, counts, spare) in zip(np.split(table, edges, 1), parts, strict=False):
+        columns[:] = spare
+        columns[np.arange(columns.shape[1]) < counts[:, None]] = values
+    return table
+
+
+def unpack(table: Tensor, extent: Extent, shape: Shape) -> Packed:
+    """Work out the rest where the table lies, with the same operations whatever it holds."""
+    (rows, sentences, length, _), heads, device = extent, shape.heads, table.device
+    ids, lengths, targets, answers = torch.split(table, _widths(extent), 1)
+    models, slots = torch.arange(len(table), device=device)[:, None], sentences * length
+    row = torch.arange(rows, device=device).repeat(len(table), 1)
+    position = torch.arange(length, device=device)
+
+    ends = lengths.cumsum(1)
+    starts, is_spare = ends - lengths, row >= ends[:, -1:]
+    sentence = torch.searchsorted(ends, row, right=True).clamp_(max=sentences - 1)
+    positions = (row - starts.gather(1, sentence)).masked_fill_(is_spare, 0)
+    slot_of_row = (sentence * length + positions).masked_fill_(is_spare, slots - 1)
+    is_empty = position >= lengths[:, :, None]  # [models, sentences, length]
+    row_of_slot = (starts[:, :, None] + position).masked_fill_(is_empty, rows - 1)
+    grid = (row_of_slot + models[:, None] * rows).view(-1, length)
+    slot_of_row = (slot_of_row + models * slots).flatten()
+    first_rows = row.new_full((len(table), shape.vocabulary), rows)
+    first_alike = first_rows.scatter_reduce_(1, ids, row, "amin").gather(1, ids)
+
     if shape.causal:
         # Empty slots come after a sentence's pieces, so hiding later keys hides them too.
-        later = torch.full((length, length), NEVER, device=device).tril_(-1)
-        key_bias = later.expand(models * sentences * heads, -1, -1)
+        later = (position[:, None] > position).float() * NEVER
+        key_bias = later.expand(len(grid) * heads, -1, -1)
     else:
-        hidden = (empty * np.float32(NEVER)).reshape(-1, 1, length, 1)
-        key_bias = tensor(hidden.repeat(heads, axis=1).reshape(-1, length, 1))
-    grid = tensor((row_of_slot + offsets * rows).reshape(-1, length))
-    slots = tensor((slot_of_row + offsets * sentences * length).ravel())
+        key_bias = (is_empty.float() * NEVER).repeat(1, 1, heads).view(-1, length, 1)
+    is_asked = (answers >= 0).float()
     return Packed(
-        lengths=[batch.lengths for batch in batches],
-        ids=tensor(ids),
-        positions=tensor(positions),
-        first_alike=tensor((first_alike + offsets * rows).ravel()),
-        one_part=_lookup(grid, slots, 1, heads),
-        three_parts=_lookup(grid, slots, 3, heads),
+        ids=ids,
+        positions=positions,
+        first_alike=(first_alike + models * rows).flatten(),
+        one_part=_lookup(grid, slot_of_row, 1, heads),
+        three_parts=_lookup(grid, slot_of_row, 3, heads),
         key_bias=key_bias,
-        targets=tensor((targets + offsets * rows).ravel()),
-        answers=tensor(answers),
-        shares=tensor(shares),
+        targets=(targets + models * rows).flatten(),
+        answers=answers.clamp(min=0)[:, :, None],
+        shares=(is_asked / is_asked.sum(1, keepdim=True).clamp_(min=1))[:, :, None],
     )
 
 
@@ -114,24 +154,21 @@ def draw_dropout(
     rate: float,
     device: torch.device,
 ) -> DropoutMasks:
-    """A step's dropout. A model's draws depend on neither the other models nor the device."""
-    rows, sentences, length = _extent(batches)
+    """A step's dropout on a CPU. A model's draws do not depend on the other models."""
+    rows, sentences, length, _ = Extent.of(Batches.of(batches))
     layers, models = shape.layers, len(batches)
     hidden = np.zeros((1 + 2 * layers, models, rows, shape.hidden), np.bool_)
     attention = np.zeros((layers, models, sentences, shape.heads, length, length), np.bool_)
     # Sixteen random bits decide each value: a rate of 0.1 becomes 6,554 / 65,536.
     threshold = round(rate * 2**16)
 
-    def draw(model: int) -> None:
-        batch, rng = batches[model], rngs[model]
+    for model, (batch, rng) in enumerate(zip(batches, rngs, strict=True)):
         longest = batch.lengths.max(initial=0)
         own_rows = hidden[:, model, : len(batch.ids)]
         own_slots = attention[:, model, : len(batch.lengths), :, :longest, :longest]
         for kept in (own_rows, own_slots):
             bits = rng.bit_generator.random_raw(-(-kept.size // 4)).view(np.uint16)
             np.greater_equal(bits[: kept.size].reshape(kept.shape), threshold, out=kept)
-
-    for_each_model(draw, range(models))
 
     def factors(kept: NDArray[np.bool_]) -> Tensor:
         values = torch.from_numpy(kept.view(np.uint8)).to(device).float()
@@ -140,16 +177,11 @@ def draw_dropout(
     return DropoutMasks(factors(hidden), factors(attention).flatten(1, 3))
 
 
-def _extent(batches: Sequence[Batch]) -> tuple[int, int, int]:
-    """The rows, sentences and positions that hold any of the batches, with the spare ones."""
-    length = max(int(batch.lengths.max(initial=1)) for batch in batches)
-    uneven = any(len(batch.ids) < len(batch.lengths) * length for batch in batches)
-    rows = _bucket(max(len(batch.ids) for batch in batches) + uneven)
-    return rows, max(len(batch.lengths) for batch in batches) + 1, length
+def _widths(extent: Extent) -> list[int]:
+    return [extent.rows, extent.sentences, extent.targets, extent.targets]
 
 
 def _bucket(rows: int) -> int:
-    """Round up a little, since a kernel is compiled for each size of product and few are kept."""
     return round_up(max(rows, 1), max(2, 2 ** rows.bit_length() // 32))
 
 

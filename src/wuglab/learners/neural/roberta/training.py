@@ -2,15 +2,17 @@
 
 from collections.abc import Mapping, Sequence
 from functools import partial
+from typing import TYPE_CHECKING
 
 import torch
 from numpy.random import Generator
 from torch import Tensor
 
 from wuglab.learners.neural.dataset import Batch, Dataset
+from wuglab.learners.neural.gpu.check import CheckedStep, needs_check
 from wuglab.learners.neural.hardware import on_one_core
-from wuglab.learners.neural.masking import masked_batch
-from wuglab.learners.neural.next_piece import next_piece_batch
+from wuglab.learners.neural.masking import masked_batch, masked_batches
+from wuglab.learners.neural.next_piece import next_piece_batch, next_piece_batches
 from wuglab.learners.neural.recipe import Recipe, TransformerRecipe
 from wuglab.learners.neural.roberta.network import LanguageModel
 from wuglab.learners.neural.roberta.packing import NEVER, draw_dropout, pack
@@ -18,12 +20,18 @@ from wuglab.learners.neural.roberta.shape import Shape
 from wuglab.learners.neural.step import Backward, PlainStep, Stack, Step
 from wuglab.learners.neural.tokenizer import PAD
 from wuglab.learners.neural.trainer import Trainer
-from wuglab.learners.neural.weights import Layout, Weights, copy_weights, zeros
+from wuglab.learners.neural.weights import Layout, Weights
+
+if TYPE_CHECKING:
+    from wuglab.learners.neural.roberta.gpu_step import ManyBatches
 
 
 class Roberta:
-    def __init__(self, recipe: TransformerRecipe) -> None:
-        self.recipe = recipe
+    draws_on_host = True
+
+    def __init__(self, recipe: TransformerRecipe, many: "ManyBatches | None" = None) -> None:
+        """`many` is the trainer's objective in a quicker form, for a GPU."""
+        self.recipe, self.many = recipe, many
 
     def layout(self, vocabulary: int) -> Layout:
         return Shape.of(self.recipe, vocabulary).layout()
@@ -31,16 +39,24 @@ class Roberta:
     def initialise(self, weights: Mapping[str, Tensor], vocabulary: int, rng: Generator) -> None:
         """Drawn on the CPU with no padding, so that every device and stack starts alike."""
         generator = torch.Generator().manual_seed(int(rng.integers(2**32)))
-        layout = self.layout(vocabulary)
-        drawn = layout.views(zeros(1, layout.width, torch.float32, torch.device("cpu")))
-        for name, view in drawn.items():
+        pieces, bias = weights["pieces.weight"], weights["pieces.bias"]
+        for name, view in {**weights, "pieces.weight": pieces[:, :vocabulary]}.items():
             if name.endswith(".weight"):
                 view.normal_(0, self.recipe.initial_sd, generator=generator)
             elif name.endswith(".gain"):
                 view.fill_(1)
-        drawn["pieces.weight"][:, PAD] = 0
-        weights["pieces.bias"].fill_(NEVER)
-        copy_weights(drawn, weights)
+        pieces[:, PAD] = 0
+        bias[:, :, vocabulary:] = NEVER
+
+    def gpu_step(self, stack: Stack[Batch]) -> Step:
+        from wuglab.learners.neural.roberta.gpu_step import GraphedStep, plain_twin
+
+        rate = self.recipe.dropout
+        shape = Shape.of(self.recipe, stack.layout.sizes["pieces.weight"][0])
+        step = GraphedStep(stack, shape, rate, self.many)
+        if needs_check(stack):
+            return CheckedStep(stack, step, partial(plain_twin, shape, rate))
+        return step
 
     def step(self, stack: Stack[Batch]) -> Step:
         return PlainStep(stack, self._backward)
@@ -72,5 +88,7 @@ def transformer_trainer(
     recipe: TransformerRecipe, datasets: Sequence[Dataset], device: str
 ) -> Trainer[Dataset]:
     """A stack of masked or of causal models, as the recipe says."""
-    objective = partial(masked_batch, recipe) if isinstance(recipe, Recipe) else next_piece_batch
-    return Trainer(recipe, Roberta(recipe), objective, datasets, device)
+    if isinstance(recipe, Recipe):
+        network = Roberta(recipe, partial(masked_batches, recipe))
+        return Trainer(recipe, network, partial(masked_batch, recipe), datasets, device)
+    return Trainer(recipe, Roberta(recipe, next_piece_batches), next_piece_batch, datasets, device)
