@@ -12,7 +12,7 @@ from wuglab.learners.sources import users_code
 from wuglab.sweep.engines.local import Machine
 from wuglab.sweep.engines.packing import share_out
 from wuglab.sweep.fits import Fit, Shape
-from wuglab.sweep.measurements import Learning, train_and_measure
+from wuglab.sweep.measurements import Learning, train
 
 _SAMPLE_SECONDS = 2.0
 _SAMPLE_STACK = 8
@@ -67,7 +67,9 @@ def _seconds(design: Design, fit: Fit, device: str, size: int, threads: int) -> 
         short = trial._replace(repetitions=repetitions, after=repetitions)
         stack = [Learning([short], part) for _ in range(size)]
         start = time.perf_counter()
-        train_and_measure(stack, device, threads)
+        train(stack, device, threads)
+        for each in stack:
+            each.finish()
         seconds = (time.perf_counter() - start) / size
         return seconds, Shape.of(part).learning(learner, types, repetitions)
 

@@ -114,8 +114,11 @@ class Learning:
         }
 
 
-def train_and_measure(stack: Sequence[Learning], device: str, threads: int) -> Mapping[str, Any]:
-    """Fit learners of one variant, and say on what device, at what precision and threads."""
+def train(stack: Sequence[Learning], device: str, threads: int) -> Mapping[str, Any]:
+    """Fit learners of one variant, and say on what device, at what precision and threads.
+
+    Each of them is then to be told to `finish`.
+    """
     learners, examples = [each.learner for each in stack], [each.examples() for each in stack]
     calls = [each.test_after() for each in stack]
     runtime: Mapping[str, Any] = {"device": "cpu", "precision": "native", "threads": 1}
@@ -125,8 +128,6 @@ def train_and_measure(stack: Sequence[Learning], device: str, threads: int) -> M
     else:
         for learner, given, own in zip(learners, examples, calls, strict=True):
             learner.fit(given, **({"test_after": own} if own else {}))
-    for each in stack:
-        each.finish()
     return runtime
 
 

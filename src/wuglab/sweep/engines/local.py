@@ -5,6 +5,7 @@ import warnings
 from collections import deque
 from collections.abc import Generator, Sequence
 from concurrent.futures import FIRST_COMPLETED, BrokenExecutor, Future, wait
+from itertools import takewhile
 from typing import NamedTuple
 
 import loky
@@ -23,6 +24,8 @@ from wuglab.sweep.store import Store
 _TRAINING_WORKER_BYTES = 1 << 30
 """The least that a worker which trains a network is taken to need."""
 _THREAD_LIMITS = ("OMP", "MKL", "OPENBLAS", "NUMBA", "RAYON")
+_STACKS = 16
+"""A GPU's worker is given many at once, so that it can set up one while another trains."""
 _KILLED = "Its worker died twice. It may have run out of memory, or been killed."
 
 
@@ -56,7 +59,9 @@ class Machine(NamedTuple):
         """The batches for the GPUs, and those for the cores."""
         on_gpu, on_cpu = by_device(fits, bool(self.gpus))
         return (
-            make_batches(design, on_gpu, self.gpus[0], len(self.gpus)) if on_gpu else [],
+            make_batches(design, on_gpu, self.gpus[0], len(self.gpus), stacks=_STACKS)
+            if on_gpu
+            else [],
             make_batches(design, on_cpu, "cpu", self.cores, self.threads),
         )
 
@@ -82,6 +87,9 @@ class _Worker:
     def start(self, batch: Batch, store: Store) -> Future[None]:
         if self.pool is None:
             limits = {f"{name}_NUM_THREADS": str(batch.threads) for name in _THREAD_LIMITS}
+            if batch.threads == 1:
+                # Otherwise every tokenizer of a stack queues for the one thread, and takes longer.
+                limits["TOKENIZERS_PARALLELISM"] = "false"
             self.pool = loky.ProcessPoolExecutor(
                 1, initializer=processes.enlist, initargs=(os.getpid(),), env=limits
             )
@@ -129,10 +137,19 @@ def run_locally(
                     yield _recover(batch, worker.queue, store, orphaned)
                 else:
                     yield batch.fits
+            for future, (worker, batch) in running.items():
+                if worker.device != "cpu" and (ended := _stored(batch.fits, store)):
+                    running[future] = worker, batch._replace(fits=batch.fits[len(ended) :])
+                    yield ended
     finally:
         with processes.uninterrupted():
             for worker in workers:
                 worker.stop()
+
+
+def _stored(fits: Sequence[Fit], store: Store) -> list[Fit]:
+    """The first fits of a long batch, as far as they have ended."""
+    return list(takewhile(lambda fit: all(store.has(trial.id) for trial in fit.trials), fits))
 
 
 def _recover(batch: Batch, queue: deque[Batch], store: Store, orphaned: set[str]) -> list[Fit]:
@@ -140,7 +157,7 @@ def _recover(batch: Batch, queue: deque[Batch], store: Store, orphaned: set[str]
 
     A fit fails only when it has been alone in a dying worker twice.
     """
-    left = [fit for fit in batch.fits if not all(store.has(trial.id) for trial in fit.trials)]
+    left = [fit for fit in batch.fits if not _stored([fit], store)]
     if len(batch.fits) == 1 and left:
         if left[0].first.fit in orphaned:
             for outcome in failed(left.pop(), _KILLED):

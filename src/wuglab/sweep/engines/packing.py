@@ -13,17 +13,23 @@ _BATCH_SECONDS = 0.25
 """Quick fits travel together, so that sending them costs little beside running them."""
 _SECONDS_A_LISTED_ITEM = 1e-4
 """A batch carries its design, so a design with long lists takes longer batches."""
-_MAX_STACK = 256
+FULL_STACK = 128
+"""The most models that a built-in learner trains at once."""
 
 
 def make_batches(
-    design: Materials, fits: Sequence[Fit], device: str, workers: int, threads: int = 1
+    design: Materials,
+    fits: Sequence[Fit],
+    device: str,
+    workers: int,
+    threads: int = 1,
+    stacks: int = 1,
 ) -> list[Batch]:
-    """Batches for some workers, longest first. On a GPU, fits that can stack stay together."""
+    """Batches for some workers, longest first. One for a GPU holds up to so many `stacks`."""
     on_gpu, on_cpu = by_device(fits, device != "cpu")
     listed = 0 if isinstance(design, Given) else sum(1 for _ in design.generators())
     enough = max(_BATCH_SECONDS, _SECONDS_A_LISTED_ITEM * listed)
-    batches = [Batch(design, stack, device) for stack in _stacks(on_gpu, workers)]
+    batches = [Batch(design, run, device) for run in _alike(on_gpu, workers, stacks * FULL_STACK)]
     batches += [Batch(design, run, "cpu", threads) for run in _runs(on_cpu, workers, enough)]
     if isinstance(design, Given):
         batches = [b._replace(design=design.only(f.first.data for f in b.fits)) for b in batches]
@@ -36,14 +42,16 @@ def by_device(fits: Sequence[Fit], has_gpu: bool) -> tuple[list[Fit], list[Fit]]
     return on_gpu, [fit for fit in fits if not (has_gpu and fit.first.variant.stacks)]
 
 
-def _stacks(fits: Sequence[Fit], workers: int) -> Iterator[list[Fit]]:
+def _alike(fits: Sequence[Fit], workers: int, most: int) -> Iterator[list[Fit]]:
+    """Fits of equal settings, longest first, so that the models of a stack end close together."""
     alike = defaultdict(list)
-    for fit in fits:
-        trial = fit.first
-        alike[trial.variant.training_digest, trial.data.types, trial.repetitions].append(fit)
-    size = min(_MAX_STACK, math.ceil(len(fits) / workers))
+    for fit in sorted(fits, key=lambda fit: (-fit.cost, fit.first.data)):
+        alike[fit.first.variant.training_digest].append(fit)
     for group in alike.values():
-        yield from (group[start : start + size] for start in range(0, len(group), size))
+        # Dealt like cards, the shares of a group take equally long.
+        shares = math.ceil(len(group) / math.ceil(len(fits) / workers))
+        for share in (group[start::shares] for start in range(shares)):
+            yield from (share[start : start + most] for start in range(0, len(share), most))
 
 
 def _runs(fits: Sequence[Fit], workers: int, enough: float) -> Iterator[list[Fit]]:

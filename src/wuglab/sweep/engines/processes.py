@@ -47,6 +47,17 @@ def uninterrupted() -> Iterator[None]:
             signal.raise_signal(signal.SIGINT)
 
 
+@contextmanager
+def quick_turns() -> Iterator[None]:
+    """Python lets a busy thread keep its lock for 5 ms, which one that feeds a GPU cannot spare."""
+    before = sys.getswitchinterval()
+    sys.setswitchinterval(2e-4)
+    try:
+        yield
+    finally:
+        sys.setswitchinterval(before)
+
+
 def allow_open_files(workers: int) -> None:
     """Each worker holds pipes and semaphores, and macOS allows only 256 unless it is asked."""
     if sys.platform != "win32":
