@@ -45,7 +45,7 @@ class BabyBERTa(_Transformer, Recipe):
 
     test_settings: ClassVar[tuple[str, ...]] = ("scoring", "average")
 
-    scoring: Scoring = Field("pll", description="How an item's surprisal is measured.")
+    scoring: Scoring = Field("pll", description="How a masked model measures surprisal.")
 
     def _method(self) -> Method:
         return self.scoring

@@ -22,16 +22,30 @@ CORPUS_DEFAULTS: dict[str, Any] = {"vocabulary_size": 8192, "min_frequency": 2}
 class TrainingSettings(Settings):
     """What the trainer reads, whatever the network and the objective."""
 
-    batch_size: int = Field(16, ge=1, le=4096, description="Items in a step.")
-    learning_rate: float = Field(1e-4, ge=0, le=1, description="Adam's highest rate.")
-    schedule: Literal["linear", "constant"] = Field(
-        "linear", description="After the warm-up, the rate falls to zero or stays."
+    batch_size: int = Field(
+        16, ge=1, le=4096, description="The number of items in each training step."
     )
-    warmup_steps: int = Field(0, ge=0, description="Steps over which the rate rises from zero.")
-    weight_decay: float = Field(0, ge=0, le=1, description="AdamW's; not on biases or norms.")
-    max_gradient_norm: float = Field(1, gt=0, description="A longer gradient is cut to this norm.")
+    learning_rate: float = Field(
+        1e-4, ge=0, le=1, description="The peak learning rate of the Adam optimiser."
+    )
+    schedule: Literal["linear", "constant"] = Field(
+        "linear",
+        description="After the warm-up, a linear schedule lowers the rate to zero, and a constant "
+        "one keeps it.",
+    )
+    warmup_steps: int = Field(
+        0, ge=0, description="The number of steps over which the rate rises from zero."
+    )
+    weight_decay: float = Field(
+        0, ge=0, le=1, description="AdamW's weight decay, which spares biases and layer norms."
+    )
+    max_gradient_norm: float = Field(
+        1, gt=0, description="Larger gradients are scaled down to this norm."
+    )
     precision: Precision = Field(
-        "auto", description="Of the products in training; auto is bf16 where the hardware has it."
+        "auto",
+        description="The arithmetic of training. auto is bf16 if the hardware has it, and "
+        "otherwise fp32.",
     )
 
     def resolve(self, device: str) -> dict[str, Any]:
@@ -51,7 +65,10 @@ class LanguageModelRecipe(TrainingSettings, TokenizerSettings):
     """Everything that decides a trained model, besides its data, epochs and seed."""
 
     max_pieces: int = Field(
-        128, ge=3, le=2048, description="The longest item, counting its start and end markers."
+        128,
+        ge=3,
+        le=2048,
+        description="The most pieces in an item, counting its start and end markers.",
     )
 
     def weight_count(self, vocabulary: int) -> int:
@@ -68,13 +85,21 @@ class TransformerRecipe(LanguageModelRecipe):
 
     causal: ClassVar[bool] = True
 
-    layers: int = Field(8, ge=1, le=48, description="Transformer layers.")
-    heads: int = Field(8, ge=1, le=64, description="Attention heads in a layer.")
-    hidden: int = Field(256, ge=2, le=2048, description="Width of the hidden states.")
-    inner: int = Field(1024, ge=1, le=8192, description="Width of the feed-forward part.")
-    initial_sd: float = Field(0.02, gt=0, le=1, description="Spread of the initial weights.")
-    norm_epsilon: float = Field(1e-5, gt=0, le=1, description="Epsilon of the layer norms.")
-    dropout: float = Field(0.1, ge=0, le=0.9, description="On hidden states and attention.")
+    layers: int = Field(8, ge=1, le=48, description="The number of layers.")
+    heads: int = Field(8, ge=1, le=64, description="The number of attention heads in each layer.")
+    hidden: int = Field(256, ge=2, le=2048, description="The width of the hidden states.")
+    inner: int = Field(
+        1024, ge=1, le=8192, description="The width of each layer's feed-forward part."
+    )
+    initial_sd: float = Field(
+        0.02, gt=0, le=1, description="The standard deviation of the initial weights."
+    )
+    norm_epsilon: float = Field(
+        1e-5, gt=0, le=1, description="The small constant in each layer norm."
+    )
+    dropout: float = Field(
+        0.1, ge=0, le=0.9, description="The share of units dropped at random in training."
+    )
 
     @model_validator(mode="after")
     def _heads_share_the_width(self) -> Self:
@@ -105,16 +130,17 @@ class Recipe(TransformerRecipe):
 
     causal: ClassVar[bool] = False
 
-    mask_rate: float = Field(0.15, gt=0, le=1, description="Each piece's chance to be a target.")
+    mask_rate: float = Field(
+        0.15, gt=0, le=1, description="The chance that a piece is a target to be predicted."
+    )
     random_rate: float = Field(
-        0.1, ge=0, le=1, description="Share of targets shown as a random piece, not as the mask."
+        0.1,
+        ge=0,
+        le=1,
+        description="The share of targets shown as a random piece, in place of the mask.",
     )
-    keep_rate: float = Field(
-        0.1, ge=0, le=1, description="Share of targets shown unchanged, not as the mask."
-    )
-    mask_every_item: bool = Field(
-        False, description="Whether an item that drew no target is given one."
-    )
+    keep_rate: float = Field(0.1, ge=0, le=1, description="The share of targets shown unchanged.")
+    mask_every_item: bool = Field(False, description="Whether every item has at least one target.")
 
     @model_validator(mode="after")
     def _shares_fit(self) -> Self:
@@ -132,13 +158,19 @@ class Recipe(TransformerRecipe):
 class RecurrentRecipe(LanguageModelRecipe):
     """An LSTM, predicting each piece from those before it."""
 
-    learning_rate: float = Field(1e-3, ge=0, le=1, description="Adam's highest rate.")
-    precision: Precision = Field(
-        "fp32", description="Of the products in training; auto is bf16 where the hardware has it."
+    learning_rate: float = Field(
+        1e-3, ge=0, le=1, description="The peak learning rate of the Adam optimiser."
     )
-    layers: int = Field(2, ge=1, le=16, description="Recurrent layers.")
-    hidden: int = Field(256, ge=1, le=2048, description="Width of the embeddings and the states.")
-    dropout: float = Field(0.1, ge=0, le=0.9, description="On each layer's input and output.")
+    precision: Precision = Field(
+        "fp32",
+        description="The arithmetic of training. auto is bf16 if the hardware has it, and "
+        "otherwise fp32.",
+    )
+    layers: int = Field(2, ge=1, le=16, description="The number of layers.")
+    hidden: int = Field(256, ge=1, le=2048, description="The width of the hidden states.")
+    dropout: float = Field(
+        0.1, ge=0, le=0.9, description="The share of units dropped at random in training."
+    )
 
     def weight_count(self, vocabulary: int) -> int:
         return (self.hidden + 1) * (vocabulary + 8 * self.layers * self.hidden)

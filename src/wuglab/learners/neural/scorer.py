@@ -65,7 +65,9 @@ class NeuralScorer(LanguageModelRecipe):
     neural: ClassVar[bool] = True
     test_settings: ClassVar[tuple[str, ...]]
 
-    average: bool = Field(False, description="Whether a score is a mean over pieces, not a sum.")
+    average: bool = Field(
+        False, description="Whether a score is the mean over pieces, in place of the sum."
+    )
 
     _prepared: Prepared | None = PrivateAttr(None)
     _fitted: Fitted | None = PrivateAttr(None)

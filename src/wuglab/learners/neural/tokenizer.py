@@ -80,21 +80,21 @@ class TokenizerSettings(Settings):
     """How a learner cuts items into pieces. All but `tokenizer` concern `subword` alone."""
 
     tokenizer: Literal["word", "subword"] = Field(
-        "word", description="One piece for each symbol, or byte-level BPE."
+        "word",
+        description="word makes each symbol one piece, and subword learns pieces by byte-pair "
+        "encoding (BPE).",
     )
     vocabulary_size: int | None = Field(
         None,
         ge=BYTES + len(SPECIAL_PIECES),
         le=1_000_000,
-        description="The most pieces that BPE may make. Left out, merging runs to the end.",
+        description="The most pieces that BPE may make. By default there is no limit.",
     )
     min_frequency: int = Field(
         1, ge=1, le=10**9, description="How often two pieces must meet for BPE to merge them."
     )
     lowercase: bool = Field(True, description="Whether BPE lower-cases the text.")
-    prefix_space: bool = Field(
-        True, description="Whether BPE puts a space before the first word, as before the others."
-    )
+    prefix_space: bool = Field(True, description="Whether BPE puts a space before the first word.")
 
 
 def train_tokenizer(
