@@ -3,8 +3,9 @@
 import os
 import warnings
 from collections import deque
-from collections.abc import Generator, Sequence
+from collections.abc import Callable, Generator, Iterable, Iterator, Sequence
 from concurrent.futures import FIRST_COMPLETED, BrokenExecutor, Future, wait
+from contextlib import contextmanager
 from itertools import takewhile
 from typing import NamedTuple
 
@@ -27,6 +28,8 @@ _THREAD_LIMITS = ("OMP", "MKL", "OPENBLAS", "NUMBA", "RAYON")
 _STACKS = 16
 """A GPU's worker is given many at once, so that it can set up one while another trains."""
 _KILLED = "Its worker died twice. It may have run out of memory, or been killed."
+
+Ended = Generator[Sequence[Fit], None, None]
 
 
 class Machine(NamedTuple):
@@ -80,8 +83,8 @@ def _worker_bytes(design: Materials, trials: Sequence[Trial]) -> int:
 class _Worker:
     """A pool of one process, so that its death costs no other worker's fit."""
 
-    def __init__(self, device: str, queue: deque[Batch]) -> None:
-        self.device, self.queue = device, queue
+    def __init__(self, device: str) -> None:
+        self.device = device
         self.pool: loky.ProcessPoolExecutor | None = None
 
     def start(self, batch: Batch, store: Store) -> Future[None]:
@@ -107,24 +110,46 @@ class _Worker:
         self.pool = None
 
 
-def run_locally(
-    design: Materials, fits: Sequence[Fit], store: Store, machine: Machine
-) -> Generator[Sequence[Fit], None, None]:
+@contextmanager
+def local_engine(
+    design: Materials, store: Store, machine: Machine
+) -> Iterator[Callable[[Sequence[Fit]], Ended]]:
+    """A function that runs fits into the store. Its workers serve every call in the block."""
+    workers = [_Worker(gpu) for gpu in machine.gpus]
+    # loky replaces a worker whose memory has grown, as loading torch makes it, and says so.
+    warnings.filterwarnings("ignore", "A worker (stopped|was restarted) while", module="loky")
+
+    def run(fits: Sequence[Fit]) -> Ended:
+        wanted = len(machine.gpus) + min(machine.cores, len(fits))
+        workers.extend(_Worker("cpu") for _ in range(wanted - len(workers)))
+        return _run(workers, *machine.queues(design, fits), store)
+
+    try:
+        yield run
+    finally:
+        _stop(workers)
+
+
+def run_locally(design: Materials, fits: Sequence[Fit], store: Store, machine: Machine) -> Ended:
     """Run fits into the store, and yield them as they end. No worker outlives the call."""
-    for_gpus, for_cores = map(deque, machine.queues(design, fits))
-    workers = [_Worker(gpu, for_gpus) for gpu in machine.gpus]
-    workers += [_Worker("cpu", for_cores) for _ in range(min(machine.cores, len(fits)))]
+    with local_engine(design, store, machine) as run:
+        yield from run(fits)
+
+
+def _run(
+    workers: list[_Worker], for_gpus: list[Batch], for_cores: list[Batch], store: Store
+) -> Ended:
+    on_gpus, on_cores = deque(for_gpus), deque(for_cores)
+    queues = {worker: on_cores if worker.device == "cpu" else on_gpus for worker in workers}
     processes.allow_open_files(len(workers))
     running: dict[Future[None], tuple[_Worker, Batch]] = {}
     orphaned: set[str] = set()
     idle = list(workers)
-    # loky replaces a worker whose memory has grown, as loading torch makes it, and says so.
-    warnings.filterwarnings("ignore", "A worker (stopped|was restarted) while", module="loky")
     try:
-        while running or for_gpus or for_cores:
+        while running or on_gpus or on_cores:
             for worker in list(idle):
-                if worker.queue:
-                    batch = worker.queue.popleft()
+                if queues[worker]:
+                    batch = queues[worker].popleft()
                     running[worker.start(batch, store)] = worker, batch
                     idle.remove(worker)
             for future in wait(running, processes.POLL_SECONDS, FIRST_COMPLETED).done:
@@ -134,7 +159,7 @@ def run_locally(
                     future.result()
                 except BrokenExecutor:
                     worker.stop()
-                    yield _recover(batch, worker.queue, store, orphaned)
+                    yield _recover(batch, queues[worker], store, orphaned)
                 else:
                     yield batch.fits
             for future, (worker, batch) in running.items():
@@ -142,9 +167,13 @@ def run_locally(
                     running[future] = worker, batch._replace(fits=batch.fits[len(ended) :])
                     yield ended
     finally:
-        with processes.uninterrupted():
-            for worker in workers:
-                worker.stop()
+        _stop(worker for worker, _ in running.values())
+
+
+def _stop(workers: Iterable[_Worker]) -> None:
+    with processes.uninterrupted():
+        for worker in workers:
+            worker.stop()
 
 
 def _stored(fits: Sequence[Fit], store: Store) -> list[Fit]:
