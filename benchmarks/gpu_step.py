@@ -8,8 +8,11 @@ replays them. `babyberta.py gpu` times a real card.
 """
 
 import argparse
+import os
 import time
+from importlib.resources import files
 from itertools import islice
+from pathlib import Path
 from unittest.mock import patch
 
 import numpy as np
@@ -17,13 +20,15 @@ import torch
 from torch.utils._python_dispatch import TorchDispatchMode
 from torch.utils._pytree import tree_leaves
 
+from wuglab.design.experiment import load_experiment
+from wuglab.design.stimuli import make_stimuli
 from wuglab.learners.neural.dataset import Dataset
 from wuglab.learners.neural.hardware import computing
-from wuglab.learners.neural.recipe import Recipe, TransformerRecipe
+from wuglab.learners.neural.learner import BabyBERTa, Causal
 from wuglab.learners.neural.roberta import gpu_step
 from wuglab.learners.neural.roberta.training import Roberta, transformer_trainer
 
-RECIPES = {"babyberta": Recipe, "causal": TransformerRecipe}
+LEARNERS = {"babyberta": BabyBERTa, "causal": Causal}
 VOCABULARY, PIECES, TYPES = 35_000, 7, (1000, 2000, 4000, 6000, 8000, 10000)
 WARM_UP, TIMED = 65, 512
 
@@ -65,14 +70,31 @@ def measure(recipe, models):
     )
 
 
+def set_up(learner):
+    """One model of 6,000 sentences, with the tokenizers' setting that a sweep's worker has."""
+    os.environ["TOKENIZERS_PARALLELISM"] = "false"
+    experiment = load_experiment(Path(files("wuglab.studies") / "experiments/friedman-1.toml"))
+    for data in [each for each in experiment.data_sets if each.types == 6000][:2]:
+        start = time.process_time()
+        training = make_stimuli(experiment.design, data).training
+        learner.prepare_stack([learner], [training])
+        prepared = time.process_time()
+        learner._trainer([learner._prepared.dataset], "meta")
+    print(
+        f"Setting up a model takes {prepared - start:.2f} s of CPU while another stack trains, "
+        f"and {time.process_time() - prepared:.2f} s for its initial weights."
+    )
+
+
 def main():
     parser = argparse.ArgumentParser(description=__doc__.partition("\n")[0])
-    parser.add_argument("--learner", choices=RECIPES, default="babyberta")
-    recipe = RECIPES[parser.parse_args().learner](precision="bf16")
+    parser.add_argument("--learner", choices=LEARNERS, default="babyberta")
+    recipe = LEARNERS[parser.parse_args().learner](precision="bf16", tokenizer="subword")
     print("models  operations  uploads  uploaded kB  serial ms  ms in another thread")
     with computing(1):
         for models in (8, 33, 128):
             measure(recipe, models)
+        set_up(recipe)
 
 
 if __name__ == "__main__":

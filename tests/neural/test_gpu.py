@@ -21,7 +21,7 @@ from wuglab.learners.neural.hardware import CPU, computing
 from wuglab.learners.neural.learner import LSTM, BabyBERTa, Causal
 from wuglab.learners.neural.masking import masked_batch, masked_batches
 from wuglab.learners.neural.next_piece import next_piece_batch, next_piece_batches
-from wuglab.learners.neural.roberta import gpu_step
+from wuglab.learners.neural.roberta import gpu_step, training
 from wuglab.learners.neural.roberta.hashed_dropout import HashedDropout
 from wuglab.learners.neural.roberta.packing import Extent
 from wuglab.learners.neural.roberta.shape import Shape
@@ -120,13 +120,20 @@ def test_a_models_dropout_depends_on_neither_its_stack_nor_the_shapes_nor_resumi
     assert trained(tiny(dropout=0), [data])[0][0] != pytest.approx(expected[0], abs=1e-3)
 
 
+def test_an_objective_with_no_quicker_form_is_asked_step_by_step(monkeypatch):
+    pretend(monkeypatch)
+    expected = trained(tiny(Causal), datasets())
+    monkeypatch.setattr(training, "next_piece_batches", None)
+    assert_close(trained(tiny(Causal), datasets()), expected)
+
+
 def test_a_learner_is_tested_on_the_way_and_in_bf16(monkeypatch):
     items = [Item(tuple(text)) for text in ("ab", "abc", "ba", "c", "cab")]
-    training, seen = Training(items, "abc", repetitions=4), []
-    (expected := tiny(dropout=0, mask_rate=0.6)).fit(training)
+    heard, seen = Training(items, "abc", repetitions=4), []
+    (expected := tiny(dropout=0, mask_rate=0.6)).fit(heard)
     pretend(monkeypatch)
     learner = tiny(dropout=0, mask_rate=0.6, precision="bf16")
-    learner.fit(training, dict.fromkeys([0, 2], lambda: seen.append(learner.score(items))))
+    learner.fit(heard, dict.fromkeys([0, 2], lambda: seen.append(learner.score(items))))
     assert seen[0] != seen[1] != learner.score(items)
     assert learner.score(items) == pytest.approx(expected.score(items), abs=0.01)
 

@@ -1,14 +1,18 @@
 """How a GPU's fits are grouped, and how a worker keeps the GPU at work."""
 
+import gzip
+import json
 import threading
 from importlib.resources import files
 from pathlib import Path
 
 import pytest
-from experiments import experiment
+from experiments import TINY_BERTA, experiment
+from pretend_card import pretend
 from sweeps import model, planned
 
 from wuglab.design.experiment import load_experiment
+from wuglab.learners.neural.learner import BabyBERTa
 from wuglab.learners.protocols import DeviceError
 from wuglab.sweep.engines import local
 from wuglab.sweep.engines.packing import make_batches
@@ -31,6 +35,25 @@ def test_the_papers_grids_form_full_stacks(number, sizes):
     assert tokens == sorted(tokens, reverse=True)
     shares, _ = local.Machine(1, ["cuda:0", "cuda:1"], 1).queues(design, fits)
     assert [share.cost for share in shares] == pytest.approx([shares[0].cost] * 2, rel=0.02)
+
+
+def test_overlapping_stacks_of_real_models_give_the_cpus_scores(monkeypatch):
+    learner = TINY_BERTA | {"dropout": 0.0, "precision": "fp32", "test_after": [1, 2]}
+    tables = experiment(
+        sweep={"types": [8, 20, 40, 50], "repetitions": 2}, learners={"babyberta": learner}
+    )
+    design, fits = design_and_fits(tables)
+
+    def scores(device):
+        outcomes = sorted(run_and_return(Batch(design, fits, device)))
+        items = [json.loads(gzip.decompress(each.result))["items"] for each in outcomes]
+        return [score for own in items for test in own.values() for score in test["rule_score"]]
+
+    expected, graphs = scores("cpu"), pretend(monkeypatch)
+    monkeypatch.setattr(BabyBERTa, "devices", staticmethod(lambda _: ["cpu:0"]))
+    monkeypatch.setattr(BabyBERTa, "stack_size", staticmethod(lambda *_: 2))
+    assert scores("cuda") == pytest.approx(expected, abs=1e-4)
+    assert (len(graphs), len(expected)) == (2, 80)
 
 
 @pytest.fixture

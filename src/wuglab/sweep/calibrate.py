@@ -15,6 +15,7 @@ from wuglab.sweep.fits import Fit, Shape
 from wuglab.sweep.measurements import Learning, train
 
 _SAMPLE_SECONDS = 2.0
+_GPU_SAMPLE_SECONDS = 5.0
 _SAMPLE_STACK = 8
 
 
@@ -74,7 +75,13 @@ def _seconds(design: Design, fit: Fit, device: str, size: int, threads: int) -> 
         return seconds, Shape.of(part).learning(learner, types, repetitions)
 
     run(0)  # Loads the learner's libraries, which a worker does only once.
-    seconds, modelled = run(min(1, _SAMPLE_SECONDS / fit.cost))
+    share = min(1, _SAMPLE_SECONDS / fit.cost)
+    seconds, modelled = run(share)
+    # On a GPU, so short a sample is mostly set-up and the check of the device.
+    while device != "cpu" and share < 1:
+        seconds, modelled = run(share := min(1, 4 * share))
+        if seconds * size > _GPU_SAMPLE_SECONDS:
+            break
     whole = Shape.of(stimuli).learning(
         learner, trial.data.types, trial.repetitions, len(fit.trials)
     )

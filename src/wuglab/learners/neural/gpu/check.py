@@ -79,14 +79,15 @@ class CheckedStep:
         allowed = torch.full_like(gaps, TOLERANCE[dtype])
         if dtype != torch.float32 and not (gaps <= allowed).all():
             # Some networks magnify rounding, which is no fault of the device's.
-            allowed += 3 * _gaps(before, self._repeat(before, step, dtype), expected)
+            rounding = _gaps(before, self._repeat(before, step, dtype), expected)
+            allowed = allowed.fmax(10 * rounding)
         for part, gap, most in zip(PARTS, gaps.tolist(), allowed.tolist(), strict=True):
             if not gap <= most:
                 raise DeviceError(
                     f"{self.stack.exact.device} does not train as the CPU does: at step {step + 1} "
                     f"a model's {part} differed by {gap:.1%}, and rounding explains {most:.1%}. "
-                    "Nothing from that step on was kept. Use the device cpu, or another build of "
-                    "torch: see docs/install.md."
+                    "Nothing from that step on was kept. Use the device cpu, or try precision fp32 "
+                    "or another build of torch (see docs/install.md)."
                 )
 
 

@@ -79,6 +79,7 @@ class Graphs:
 
     def clear(self) -> None:
         """Graphs go all together: one that goes takes with it cuBLAS's workspace for the others."""
+        wait_for(self.device)
         self._graphs.clear()
 
     def _run_and_capture(self, work: Work, stream: torch.cuda.Stream) -> None:
@@ -98,9 +99,9 @@ class Graphs:
             except torch.OutOfMemoryError:
                 raise
             except RuntimeError as error:
-                self.clear()
-                self._stream = None
+                self._graphs.clear()
+                self._stream, why = None, str(error).partition("\n")[0]
                 logging.getLogger("wuglab").warning(
                     f"Warning: {self.device} could not record a CUDA graph, so training goes on "
-                    f"more slowly without one. Torch says: {str(error).splitlines()[0]}"
+                    f"more slowly without one. Torch says: {why}"
                 )
