@@ -59,8 +59,10 @@ class SubwordTokenizer:
     """Byte-level BPE on an item's text."""
 
     def __init__(self, backend: "Tokenizer", separator: str = " ") -> None:
-        # A user's "<mask>" is text like any other.
-        backend.encode_special_tokens = True
+        # A user's "<mask>" is text like any other. A backend that another thread is using, which
+        # has been here before, would refuse to be set again.
+        if not backend.encode_special_tokens:
+            backend.encode_special_tokens = True
         self.backend = backend
         self.separator = separator
         self.size: int = backend.get_vocab_size()
