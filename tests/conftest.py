@@ -1,4 +1,5 @@
 import json
+import logging
 import signal
 import subprocess
 import sys
@@ -14,6 +15,9 @@ settings.load_profile("quick")
 
 # A shell's background job starts with Ctrl-C ignored, and the commands under test would inherit it.
 signal.signal(signal.SIGINT, signal.default_int_handler)
+
+# Whether a test has to compile depends on those before it.
+logging.getLogger("wuglab.first_use").disabled = True
 
 WUGLAB = str(Path(sys.executable).with_name("wuglab"))
 

@@ -35,8 +35,6 @@ class Extended(NamedTuple):
     strings: Strings
     classes: Classes
     contours: Contours
-    plain: bool
-    """Whether the rules are only those of `likelihood`."""
     width: int
     """The columns of symbols that are counted from the start."""
     edge: int
@@ -52,27 +50,62 @@ class Extended(NamedTuple):
     work: Array
 
 
+class Noisy(NamedTuple):
+    """What is left of `Extended` where the rules are those of `likelihood`. It compiles faster."""
+
+    strings: Strings
+    width: int
+    log_gains: Array
+    log_noise: Array
+
+
 @scores(Extended)
 def _log_marginal(
     model: Extended, table: Array, first: int, second: int, size: int, member: int
 ) -> float:
-    a, b, mark = unsigned(first), unsigned(second), unsigned(table.shape[1] - 2)
-    if table[a, mark] + table[b, mark]:
-        odds = np.int64(table[a, mark + unsigned(1)] + table[b, mark + unsigned(1)])
-        return float(model.log_noise[size] - odds * ODDS_UNIT)
-    length = unsigned(model.strings.lengths[unsigned(member)])
-    column = unsigned(1 + model.width + model.edge)
-    alike = table[a, column] + table[b, column] == (table[a, 0] + table[b, 0]) * length
-    if not model.plain:
-        return _sum_over_rules(model, table, first, second, size, member, alike)
-    if not alike:
+    if _is_noise(table, first, second):
+        return _log_noise(model.log_noise[size], table, first, second)
+    length = model.strings.lengths[unsigned(member)]
+    alike = _are_of_length(length, table, first, second, model.width + model.edge)
+    return _sum_over_rules(model, table, first, second, size, member, alike)
+
+
+@scores(Noisy)
+def _noisy_log_marginal(
+    model: Noisy, table: Array, first: int, second: int, size: int, member: int
+) -> float:
+    if _is_noise(table, first, second):
+        return _log_noise(model.log_noise[size], table, first, second)
+    length = model.strings.lengths[unsigned(member)]
+    if not _are_of_length(length, table, first, second, model.width):
         return IMPOSSIBLE * size
-    gain: float = model.log_gains[length]
+    gain: float = model.log_gains[unsigned(length)]
     return log_marginal(model.strings, table, first, second, size, member) + size * gain
+
+
+@inlined
+def _is_noise(table: Array, first: int, second: int) -> Any:
+    mark = unsigned(table.shape[1] - 2)
+    return table[unsigned(first), mark] + table[unsigned(second), mark]
+
+
+@inlined
+def _log_noise(by_size: float, table: Array, first: int, second: int) -> Any:
+    last = unsigned(table.shape[1] - 1)
+    odds = np.int64(table[unsigned(first), last] + table[unsigned(second), last])
+    return by_size - odds * ODDS_UNIT
+
+
+@inlined
+def _are_of_length(length: int, table: Array, first: int, second: int, symbols: int) -> Any:
+    a, b, column = unsigned(first), unsigned(second), unsigned(1 + symbols)
+    return table[a, column] + table[b, column] == (table[a, 0] + table[b, 0]) * unsigned(length)
 
 
 _CLASSES, _CONSTANT, _FIRST, _TERMS = range(4)
 """The rows of `work`. For each column: log Σ |C|⁻ⁿ, 1 or 0, and its `_step` if it has no twin."""
+_ONE: Any = np.int64(1)
+"""With a literal number, numba would compile a second version of the function that is given it."""
 
 
 @kernel
@@ -97,9 +130,9 @@ def _sum_over_rules(
             log_x = log_class_sum(model.classes, table, a, b, start, size)
             constant = digests[column] == total * strings.codes[member, column]
             work[_CLASSES, column], work[_CONSTANT, column] = log_x, constant
-            work[_FIRST, column] = _step(model.stirling, log_x, 1) if constant else log_x
+            work[_FIRST, column] = _step(model.stirling, log_x, _ONE) if constant else log_x
 
-    count = 0
+    count: Any = np.int64(0)
     for window in range(-whole, len(model.windows)):
         left, right = length, 0
         prior = strings.log_rule[length] + size * model.log_gains[length]
@@ -181,8 +214,8 @@ def _log_sum(terms: Array, count: int) -> float:
 
 @kernel
 def predict(
-    old: Extended,
-    new: Extended,
+    old: Extended | Noisy,
+    new: Extended | Noisy,
     table: Array,
     sizes: Array,
     members: Array,

@@ -15,7 +15,7 @@ import numpy as np
 
 from wuglab.core.records import Symbols
 from wuglab.learners.bayes import corpus
-from wuglab.learners.bayes.extended import IMPOSSIBLE, ODDS_UNIT, Extended, predict
+from wuglab.learners.bayes.extended import IMPOSSIBLE, ODDS_UNIT, Extended, Noisy, predict
 from wuglab.learners.bayes.features import SymbolFeatures
 from wuglab.learners.bayes.likelihood import NEW, merge_alike
 from wuglab.learners.bayes.notation import likeliest_rule
@@ -122,7 +122,7 @@ def log_prior_predictive(
     return result.tolist()
 
 
-def _with_noise(model: Extended, alpha: float, charge: float) -> Extended:
+def _with_noise(model: Extended | Noisy, alpha: float, charge: float) -> Extended | Noisy:
     """Each type in the noise takes one factor from the CRP's normaliser.
 
     The noise's size includes the marker, and the search's own (size − 1)! is taken out.
@@ -136,7 +136,12 @@ class _Predictive:
     """A new string is noise, or joins a cluster by its size, or starts one of its own."""
 
     def __init__(
-        self, space: RuleSpace, model: Extended, clusters: Clusters, log_new: float, memory: float
+        self,
+        space: RuleSpace,
+        model: Extended | Noisy,
+        clusters: Clusters,
+        log_new: float,
+        memory: float,
     ) -> None:
         self._space, self._model, self._memory = space, model, memory
         patterns = space.patterns(clusters.statistics, model.strings.codes[clusters.members])
@@ -153,7 +158,7 @@ class _Predictive:
         new, statistics = self._space.encode(strings, code_of, NEW)
         table, scratch = np.vstack([self._table, statistics]), np.empty((2, len(self._table)))
         ratios = np.empty(len(strings))
-        compiled(predict, Extended)(self._model, new, table, *self._clusters, scratch, ratios)
+        compiled(predict, type(new))(self._model, new, table, *self._clusters, scratch, ratios)
         if self._memory < 1:
             ratios = np.logaddexp(math.log(self._memory) + ratios, math.log1p(-self._memory))
         return ratios + self._space.log_random(np.fromiter(map(len, strings), np.int64))

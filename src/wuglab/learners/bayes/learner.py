@@ -20,7 +20,7 @@ _EXAMPLES = 3
 
 
 class BayesianRules(Settings):
-    """Clusters types under rules made of values and identities (Frank et al. 2008).
+    """Divides types among rules that fix a symbol or repeat one (Frank et al. 2008).
 
     If symbols have features, rules may also speak of their classes and their order. With `memory`
     below 1, a string may be a fault of memory that follows no rule (Frank & Tenenbaum 2011).
@@ -33,9 +33,7 @@ class BayesianRules(Settings):
     log_probabilities: ClassVar[bool] = True
     seed_independent: ClassVar[bool] = True
 
-    alpha: float = Field(
-        default=1.0, gt=0, description="The CRP's concentration: more gives more rules."
-    )
+    alpha: float = Field(default=1.0, gt=0, description="A higher value favours more rules.")
     vocabulary: int | None = Field(
         default=None,
         ge=1,
@@ -43,14 +41,15 @@ class BayesianRules(Settings):
     )
     prior: corpus.Prior = Field(
         default="extensions",
-        description="Uniform over distinct rules, or as in the paper's Table 2.",
+        description="The prior over rules. extensions makes all distinct rules equally likely, and"
+        " table2 matches the paper's Table 2.",
     )
     memory: Memory = Field(
         default=1.0,
         description="The chance that a token is remembered, and not replaced by a random string.",
     )
     count: Literal["types", "tokens"] = Field(
-        default="types", description="With tokens, each repetition of a string is new evidence."
+        default="types", description="Whether the evidence is types or tokens."
     )
     features: bool = Field(
         default=True, description="Whether rules may use the symbols' features, if they have any."
@@ -60,13 +59,13 @@ class BayesianRules(Settings):
         description="Whether rules may also hold at the edges of strings of any length.",
     )
     chains: int = Field(
-        default=4, ge=2, le=64, description="Independent searches, where not exact."
+        default=4, ge=2, le=64, description="The number of independent random searches."
     )
     sweeps: int | None = Field(
         default=None,
         ge=1,
         le=100_000,
-        description="Each chain's length; by default, set by the types.",
+        description="The length of each search. By default it depends on the number of types.",
     )
 
     _fitted: "RulePosterior | None" = PrivateAttr(None)

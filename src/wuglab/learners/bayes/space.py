@@ -9,7 +9,7 @@ import numpy as np
 from wuglab.core.records import Symbols
 from wuglab.learners.bayes import classes, contours, prior
 from wuglab.learners.bayes.corpus import EDGE, MAX_LENGTH
-from wuglab.learners.bayes.extended import WINDOW, Extended
+from wuglab.learners.bayes.extended import WINDOW, Extended, Noisy
 from wuglab.learners.bayes.features import EVERYTHING, SymbolFeatures
 from wuglab.learners.bayes.likelihood import (
     Strings,
@@ -65,7 +65,7 @@ class RuleSpace:
 
     def encode(
         self, strings: Sequence[Symbols], code_of: Mapping[str, int], r: np.uint64 | None = None
-    ) -> tuple[Extended, Array]:
+    ) -> tuple[Extended | Noisy, Array]:
         """The model of some strings, and their statistics, with none for the noise yet."""
         lengths = np.minimum(np.fromiter(map(len, strings), np.int64), _TOO_LONG)
         symbols = np.zeros((len(strings), self._columns), np.uint32)
@@ -81,10 +81,11 @@ class RuleSpace:
         codes = np.hstack(parts, dtype=np.uint32, casting="unsafe")
         counts = self._packed[known].reshape(len(strings), -1)
         noise = np.zeros((len(strings), 2), np.uint64)
-        encoded = self.model.strings._replace(codes=codes, lengths=lengths)
-        return self.model._replace(strings=encoded), np.hstack(
-            [statistics_of(codes, r), counts, noise]
-        )
+        statistics = np.hstack([statistics_of(codes, r), counts, noise])
+        model, encoded = self.model, self.model.strings._replace(codes=codes, lengths=lengths)
+        if self.edge or self.features:
+            return model._replace(strings=encoded), statistics
+        return Noisy(encoded, model.width, model.log_gains, model.log_noise), statistics
 
     def guides(self, strings: Strings) -> Array:
         """What the search may divide a cluster by."""
@@ -134,7 +135,6 @@ class RuleSpace:
             Strings(*nothing, log_v, log_steps, log_rule),
             classes.tabulate_classes(self.features, len(self._heard) + 1),
             self._contours(),
-            plain=not (edge or self.features),
             width=self._width,
             edge=edge,
             log_gains=log_gains,

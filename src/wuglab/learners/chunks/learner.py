@@ -45,15 +45,21 @@ class Chunks(Settings):
     log_probabilities: ClassVar[bool] = True
 
     forgetting: float = Field(
-        default=0.05, ge=0, le=1, description="The weight that every unit loses at each percept."
+        default=0.05,
+        ge=0,
+        le=1,
+        description="The weight that every stored chunk loses each time something is perceived.",
     )
     interference: float = Field(
         default=0.005,
         ge=0,
         le=1,
-        description="What a unit also loses for each of its symbols that the percept holds.",
+        description="The further weight that a chunk loses for each symbol that it shares with "
+        "what is perceived.",
     )
-    span: int = Field(default=3, ge=1, le=100, description="The most units in one percept.")
+    span: int = Field(
+        default=3, ge=1, le=100, description="The most chunks that are perceived at once."
+    )
 
     _store: Store = PrivateAttr()
     _training: Training = PrivateAttr()

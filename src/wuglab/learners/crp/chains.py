@@ -1,6 +1,7 @@
 """The posterior of many items, by several Markov chains that each find their own start."""
 
 import math
+from dataclasses import dataclass, replace
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -53,17 +54,16 @@ class Chains:
         start: Array | None,
     ) -> None:
         state, marker = block_state(problem, items, rng), problem.marker
-        chain = starter = Chain(problem.model, state, rng)
+        chain = starter = Chain(problem.model, state, rng, samples=passes > 0)
         if marker:
             chain = NoisyChain(problem.model, marker, state, rng)
             starter = Chain(marker.charged(_FORBIDDING), state, rng)
-        noiseless = problem._replace(model=starter.model)
 
         def climbed(number: int) -> Peak:
             if number % 4 < 2:
                 starter.start(log_alpha, starter.agglomerated(log_alpha))
             else:
-                starter.start(log_alpha, _annealed(noiseless, items, _HEATS[number % 2], rng))
+                starter.start(log_alpha, _annealed(starter, problem, items, _HEATS[number % 2]))
             if marker:
                 chain.assign(starter.peak(log_alpha).labels)
             return chain.peak(log_alpha)
@@ -103,16 +103,14 @@ class Chains:
         return sums, sizes, members, factors - np.log(self.draws)
 
 
-def _annealed(
-    problem: Problem, items: Array, heats: tuple[float, ...], rng: np.random.Generator
-) -> Array:
+def _annealed(starter: "Chain", problem: Problem, items: Array, heats: tuple[float, ...]) -> Array:
     """Labels for a sample of the items, from climbing under an α that starts large and falls.
 
     At first only dense clusters pay. Otherwise one loose cluster may swallow overlapping rules,
     none of which gains by leaving it alone.
     """
-    sample = rng.permutation(len(items))[:_ANNEALED_ITEMS]
-    chain = Chain(problem.model, block_state(problem, items[sample], rng), rng)
+    sample = starter.rng.permutation(len(items))[:_ANNEALED_ITEMS]
+    chain = replace(starter, state=block_state(problem, items[sample], starter.rng))
     chain.assign(np.arange(len(sample)))
     for heat in heats:
         chain.climb(heat * math.log(len(sample)))
@@ -121,11 +119,15 @@ def _annealed(
     return labels
 
 
+@dataclass
 class Chain:
     """The compiled moves, bound to one state."""
 
-    def __init__(self, model: Any, state: State, rng: np.random.Generator) -> None:
-        self.model, self.state, self.rng = model, state, rng
+    model: Any
+    state: State
+    rng: np.random.Generator
+    samples: bool = True
+    """Whether `sample` will be called, which decides only what is compiled."""
 
     def run(self, move: Any, *arguments: Any) -> Any:
         """Call a kernel on the model and the state."""
@@ -150,7 +152,7 @@ class Chain:
         """
         lenient = max(log_alpha, 0.0)
         self.assign(labels)
-        self.run(gibbs_pass, lenient, self.rng, True)
+        self._reassign(lenient)
         if lenient > log_alpha:
             self.climb(lenient)
 
@@ -160,7 +162,7 @@ class Chain:
         for _ in range(_CLIMBS):
             self._merge(log_alpha)
             self.run(divide, log_alpha)
-            self.run(gibbs_pass, log_alpha, self.rng, True)
+            self._reassign(log_alpha)
             previous, score = score, self._score(log_alpha)
             if score < previous + 1e-6:
                 break
@@ -186,6 +188,13 @@ class Chain:
         labels, scores = np.empty((draws, self.state.items), np.int32), np.empty(draws)
         self.run(_sample, log_alpha, self.rng, passes, labels, scores)
         return labels, scores
+
+    def _reassign(self, log_alpha: float) -> None:
+        """A greedy Gibbs pass. `_sample` holds one, so a chain that samples compiles no other."""
+        if self.samples:
+            self.run(_sample, log_alpha, self.rng, 1, np.empty((0, 0), np.int32), np.empty(0))
+        else:
+            self.run(gibbs_pass, log_alpha, self.rng, True)
 
     def _score(self, log_alpha: float) -> float:
         state = self.state
@@ -232,8 +241,12 @@ def _sample(
     labels: Array,
     scores: Array,
 ) -> None:
+    """With no room for draws, it makes one greedy Gibbs pass and nothing else."""
+    greedy = len(scores) == 0
     for step in range(passes):
-        gibbs_pass(model, state, log_alpha, rng, False)
+        gibbs_pass(model, state, log_alpha, rng, greedy)
+        if greedy:
+            return
         for attempt in range(3):
             split_or_merge(model, state, log_alpha, rng, attempt > 0)
         fan_or_gather(model, state, log_alpha, rng)

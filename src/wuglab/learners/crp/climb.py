@@ -4,7 +4,7 @@ from typing import Any
 
 import numpy as np
 
-from wuglab.learners.crp.model import Array, kernel
+from wuglab.learners.crp.model import Array, kernel, merged
 from wuglab.learners.crp.state import (
     EMPTY,
     State,
@@ -73,21 +73,26 @@ def _merge_gain(model: Any, state: State, first: int, second: int) -> float:
 @kernel
 def divide(model: Any, state: State, log_alpha: float) -> None:
     """Split each cluster by the feature that gains most, if any does."""
+    columns = len(state.features)
     for value in range(state.items):
         state.work[1, value] = EMPTY
     for place in range(state.used[0]):
         cluster = state.clusters[place]
         count = list_members(state, cluster, EMPTY)
-        best, best_column, wholly = _GAIN, -1, False
-        for column in range(len(state.features) if count > 1 else 0):
-            some, every = _peel(model, state, log_alpha, cluster, count, column, _TRY)
-            if max(some, every) > best:
-                best, best_column, wholly = max(some, every), column, every > some
-        if best_column >= 0:
-            _peel(model, state, log_alpha, cluster, count, best_column, _EVERY if wholly else _SOME)
+        best, best_column, best_action = _GAIN, 0, _TRY
+        # Each column is tried, and one more turn carries out the best.
+        for turn in range(columns + 1 if count > 1 else 0):
+            if turn == columns and best_action == _TRY:
+                break
+            column, action = (turn, _TRY) if turn < columns else (best_column, best_action)
+            some, every = _peel(model, state, log_alpha, cluster, count, column, action)
+            if every > some and every > best:
+                best, best_column, best_action = every, column, _EVERY
+            elif some > best:
+                best, best_column, best_action = some, column, _SOME
 
 
-@kernel
+@merged
 def _peel(
     model: Any, state: State, log_alpha: float, cluster: int, count: int, column: int, action: Any
 ) -> tuple[float, float]:

@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from wuglab.learners.crp.model import inlined, kernel, log_marginal, unsigned
+from wuglab.learners.crp.model import inlined, kernel, log_marginal, merged, unsigned
 from wuglab.learners.crp.state import (
     EMPTY,
     State,
@@ -21,7 +21,7 @@ _NEGLIGIBLE = -40.0
 _STRANGERS = 8
 
 
-@kernel
+@merged
 def gibbs_pass(
     model: Any, state: State, log_alpha: float, rng: np.random.Generator, greedy: bool
 ) -> None:

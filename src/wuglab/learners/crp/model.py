@@ -5,7 +5,6 @@ item has a row of integers, and all that the model knows of a cluster is the sum
 rows, its size and any one member. So adding, removing and merging are sums and differences.
 """
 
-import hashlib
 import inspect
 from collections.abc import Callable
 from functools import cache
@@ -18,7 +17,8 @@ from numba import njit
 from numba.extending import overload
 from numpy.typing import NDArray
 
-from wuglab.learners.compiling import cached_njit
+from wuglab.core.seeds import digest
+from wuglab.learners.compiling import cached_njit, source_mark
 
 Array = NDArray[Any]
 Function = TypeVar("Function", bound=Callable[..., Any])
@@ -26,6 +26,8 @@ Function = TypeVar("Function", bound=Callable[..., Any])
 # Kernels allocate nothing, and counting references to their arrays would double their time.
 _OPTIONS: dict[str, Any] = {"_nrt": False, "error_model": "numpy", "no_cfunc_wrapper": True}
 _INNER: dict[str, Any] = _OPTIONS | {"no_cpython_wrapper": True}
+
+_MODEL_MARKS: dict[type, str] = {}
 
 unsigned: Any = np.uint64
 """As an index it needs no test for a negative value, which matters in the hottest loops."""
@@ -81,6 +83,8 @@ def scores(model_type: type) -> Callable[[Function], Function]:
 
         options: Any = _OPTIONS | {"forceinline": True}
         overload(log_marginal, jit_options=options, strict=False)(choose)
+        source = Path(inspect.getfile(function)).read_text("utf-8")
+        _MODEL_MARKS[model_type] = digest(source, source_mark(function.__module__))[:10]
         return function
 
     return register
@@ -88,7 +92,8 @@ def scores(model_type: type) -> Callable[[Function], Function]:
 
 def kernel(function: Function) -> Function:
     """Compile a function that allocates no array and is called from compiled code."""
-    return cast(Function, njit(**_INNER)(function))
+    source_mark(function.__module__)  # Now, in case the package is upgraded while this runs.
+    return cast(Function, njit(forceinline=False, **_INNER)(function))
 
 
 def inlined(function: Function) -> Function:
@@ -96,22 +101,19 @@ def inlined(function: Function) -> Function:
     return cast(Function, njit(forceinline=True, **_INNER)(function))
 
 
+def merged(function: Function) -> Function:
+    """A long `kernel` with one caller. It is pasted there, so as not to be optimised twice."""
+    return cast(Function, njit(inline="always", **_INNER)(function))
+
+
 @cache
 def compiled(function: Any, model_type: Any) -> Any:
     """A `kernel` as Python can call it on one kind of model, cached on disk.
 
-    numba notices a change only in a function's own file. So each model gets its own copy of the
-    function, named after the source of the search, of the model, and of the model's parts.
+    The search does not import the model. So each model gets its own copy of the function, named
+    after the model's source.
     """
     source = function.py_func
     copy = FunctionType(source.__code__, source.__globals__, source.__name__)
-    copy.__qualname__ = f"{source.__name__}_{model_type.__name__}_{_digest(model_type)}"
+    copy.__qualname__ = f"{source.__name__}_{model_type.__name__}_{_MODEL_MARKS[model_type]}"
     return cached_njit(**_OPTIONS)(copy)
-
-
-@cache
-def _digest(model_type: Any) -> str:
-    parts = [part for part in model_type.__annotations__.values() if hasattr(part, "_fields")]
-    files = sorted(Path(__file__).parent.glob("*.py"))
-    files += [Path(inspect.getfile(part)) for part in (model_type, *parts)]
-    return hashlib.sha256(b"".join(file.read_bytes() for file in files)).hexdigest()[:12]

@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from wuglab.learners.crp.model import inlined, kernel
+from wuglab.learners.crp.model import inlined, merged
 from wuglab.learners.crp.state import (
     EMPTY,
     State,
@@ -22,7 +22,7 @@ from wuglab.learners.crp.state import (
 )
 
 
-@kernel
+@merged
 def split_or_merge(
     model: Any, state: State, log_alpha: float, rng: np.random.Generator, by_feature: bool
 ) -> None:
@@ -38,10 +38,10 @@ def split_or_merge(
         return
     one, other = rows[first].cluster, rows[second].cluster
     splitting = one == other
-    merged = rows[one].score if splitting else joint_score(model, state, one, other)
+    together = rows[one].score if splitting else joint_score(model, state, one, other)
     margin = math.log(1.0 - rng.random())
     # The chance of proposing the way back is at most 1, so most merges can be refused at once.
-    if not splitting and merged - rows[one].score - rows[other].score - log_alpha < margin:
+    if not splitting and together - rows[one].score - rows[other].score - log_alpha < margin:
         return
 
     count = list_members(state, one, EMPTY)
@@ -78,18 +78,18 @@ def split_or_merge(
         combine(state, sides[k], sides[k], item)
 
     apart = rescore(model, state, left) + rescore(model, state, right) + log_alpha - log_proposal
-    if splitting and apart - merged > margin:
+    if splitting and apart - together > margin:
         other = unused(state)
         for k in range(count):
             if sides[k] == right:
                 move(state, members[k], other)
-    elif not splitting and merged - apart > margin:
+    elif not splitting and together - apart > margin:
         absorb(state, one, other)
     rescore(model, state, one)
     rescore(model, state, other)
 
 
-@kernel
+@merged
 def fan_or_gather(model: Any, state: State, log_alpha: float, rng: np.random.Generator) -> None:
     """Draw an item and a feature. Propose one cluster for each value of it, or the reverse.
 
