@@ -2,7 +2,7 @@
 
 python benchmarks/inflection.py DATA [frank] [english] [wugs] [ratings] [2022] [2017] [ablation] ...
 
-DATA holds the folders that docs/benchmarks/inflection.md lists. The other systems are not run:
+DATA holds the folders that docs/benchmarks.md lists. The other systems are not run:
 their figures on these files are quoted.
 """
 

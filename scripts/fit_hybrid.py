@@ -18,10 +18,10 @@ from scipy.special import expit, softmax
 from wuglab import Lexicon, Word
 from wuglab.io.readers.wordlists import read_wordlists
 from wuglab.learners.morphology.bayes import ClusterSettings
-from wuglab.learners.morphology.experts import Evidence, Experts
+from wuglab.learners.morphology.experts import Experts, FormEvidence
 from wuglab.learners.morphology.grammar.grammar import Grammar
-from wuglab.learners.morphology.ranker import FormRanker, Prospects
-from wuglab.learners.morphology.survey import Survey
+from wuglab.learners.morphology.ranker import FormRanker, ProposalEvidence
+from wuglab.learners.morphology.training_data import TrainingData
 
 FIXED = {"head": 3.0, "precedence": 0.1, "productivity": 0.75}
 """Too few development words have a head, or rules that tie, to fit the first two. The third is
@@ -62,17 +62,17 @@ def invented(count, shares):
 
 def evidence_on(lexicon, words):
     """For each new word: its candidates' evidence, which is right or -1, and their prospects."""
-    survey = Survey(lexicon)
-    grammar = Grammar(survey)
-    experts = Experts(survey, ClusterSettings().rules_of(survey), grammar)
-    ranker = FormRanker(survey, experts, grammar.exceptional)
-    new = [word for word in survey.split(words) if (word.stem, word.tag) not in experts.listed]
+    training = TrainingData(lexicon)
+    grammar = Grammar(training)
+    experts = Experts(training, ClusterSettings().rules_of(training), grammar)
+    ranker = FormRanker(training, experts, grammar.exceptional)
+    new = [word for word in training.split(words) if (word.stem, word.tag) not in experts.listed]
     rows = []
     for word, found in zip(new, experts.candidates(new), strict=True):
         right = next((n for n, each in enumerate(found) if each.form == word.form), -1)
         evidence = np.array([each.evidence for each in found], float)
         rows.append(
-            (evidence, right, np.array([ranker.prospects(word, c.evidence) for c in found]))
+            (evidence, right, np.array([ranker.proposal_evidence(word, c.evidence) for c in found]))
         )
     return rows
 
@@ -83,7 +83,7 @@ class Words:
     def __init__(self, sets):
         rows = [row for each in sets for row in each]
         width = max(len(row[0]) for row in rows)
-        self.evidence, self.prospects = (
+        self.evidence, self.proposal_evidence = (
             np.array([np.pad(row[n], ((0, width - len(row[n])), (0, 0))) for row in rows])
             for n in (0, 2)
         )
@@ -105,14 +105,17 @@ class Words:
             loss = -found @ np.log(self.shares(w)[rows, self.right] + 1e-300)
             return loss + 1e-3 * w @ w, found @ (self.mean(w, self.evidence) - chosen) + 2e-3 * w
 
-        bounds = [(FIXED.get(name), FIXED.get(name)) for name in Evidence._fields]
+        bounds = [(FIXED.get(name), FIXED.get(name)) for name in FormEvidence._fields]
         weights = minimize(choosing, np.zeros(len(bounds)), jac=True, bounds=bounds).x.round(2)
-        prospects, sign = self.mean(weights, self.prospects), np.where(self.right >= 0, 1, -1)
+        proposal_evidence, sign = (
+            self.mean(weights, self.proposal_evidence),
+            np.where(self.right >= 0, 1, -1),
+        )
 
         def proposing(v):
-            return self.weight @ np.logaddexp(0, -sign * (prospects @ v)) + 5e-3 * v @ v
+            return self.weight @ np.logaddexp(0, -sign * (proposal_evidence @ v)) + 5e-3 * v @ v
 
-        return weights, minimize(proposing, np.zeros(prospects.shape[1])).x.round(2)
+        return weights, minimize(proposing, np.zeros(proposal_evidence.shape[1])).x.round(2)
 
 
 if __name__ == "__main__":
@@ -124,10 +127,15 @@ if __name__ == "__main__":
     if cache:
         cache.write_bytes(pickle.dumps(sets))
     weights, proposed = Words(list(sets.values())).fit()
-    print("WEIGHTS =", Evidence(*weights.tolist()), "\nPROPOSED =", Prospects(*proposed.tolist()))
+    print(
+        "WEIGHTS =",
+        FormEvidence(*weights.tolist()),
+        "\nPROPOSED =",
+        ProposalEvidence(*proposed.tolist()),
+    )
     for name, rows in sets.items():
         words = Words([rows])
         shares = words.shares(weights)
-        stated = shares.max(1) * expit(words.mean(weights, words.prospects) @ proposed)
+        stated = shares.max(1) * expit(words.mean(weights, words.proposal_evidence) @ proposed)
         right = np.mean(shares.argmax(1) == words.right)
         print(f"{name:14} right {right:.1%}, stated {stated.mean():.1%}")

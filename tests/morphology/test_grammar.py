@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 import wuglab
 from wuglab import Lexicon, Word
 from wuglab.learners.morphology.grammar.grammar import Grammar
-from wuglab.learners.morphology.survey import Survey
+from wuglab.learners.morphology.training_data import TrainingData
 
 SLOTS = [
     {"SG": "", "PL": "lAr"},
@@ -89,13 +89,13 @@ WORDS = st.builds(
 
 @given(st.lists(WORDS, min_size=1, max_size=40, unique=True))
 def test_every_training_word_has_a_derivation_that_ends_in_its_form(words):
-    survey = Survey(Lexicon(words))
-    grammar = Grammar(survey)
+    training = TrainingData(Lexicon(words))
+    grammar = Grammar(training)
     described = grammar.describe()
     printed = {row["rule"] for row in described["rules"]}
     exceptions = tuple(f"as in {row['examples'][0]})" for row in described["exceptions"])
     names = {each.name for own in grammar.alternations.values() for each in own}
-    for word, rules in zip(survey.words, grammar.applicable(survey.words), strict=True):
+    for word, rules in zip(training.words, grammar.applicable(training.words), strict=True):
         derivation = grammar.parser(word, rules).derive(word.form)
         assert derivation, word
         for name in map(grammar.name, derivation.rules):

@@ -1,3 +1,4 @@
+import gc
 import random
 from importlib.resources import files
 from itertools import product
@@ -9,7 +10,7 @@ import wuglab
 from wuglab.core.records import Lexicon, Word
 from wuglab.learners.morphology.coverage import Coverage
 from wuglab.learners.morphology.hybrid import Hybrid
-from wuglab.learners.morphology.transducer import Transducer
+from wuglab.learners.morphology.transducer.transducer import Transducer
 
 VERBS = str(files("wuglab.studies") / "experiments" / "english-verbs.tsv")
 
@@ -165,11 +166,34 @@ def test_the_transducer_matches_the_rates_of_free_variants_and_sums_to_one():
     rng = np.random.default_rng(0)
     ends = rng.choice(["ka", "po"], 600, p=[0.75, 0.25])
     words = [Word(tuple(s), tuple(s + end)) for s, end in zip(stems(600), ends, strict=True)]
-    transducer = Transducer(words, set("aeiou"), {}, rng)
+    transducer = Transducer(words, set("aeiou"), {}, [rng])
     probes = [Word(tuple(s), tuple(s + end)) for s in stems(200, seed=1) for end in ("ka", "po")]
     chances = np.exp(transducer.log_probabilities(probes)).reshape(-1, 2)
     assert (chances.sum(axis=1) <= 1).all()
     assert chances.mean(axis=0) == pytest.approx([0.75, 0.25], abs=0.08)
+
+
+def test_a_forms_probability_does_not_depend_on_the_words_scored_with_it():
+    """The search caches its steps, and must not take one stem, tag or path for another."""
+    ends = {"A": "ka", "B": "po", "A;C": "kas", "B;C": "pos"}
+    words = [Word(tuple(s), tuple(s + end), tag) for s in stems(8) for tag, end in ends.items()]
+    transducer = Transducer(words, set("aeiou"), {}, [np.random.default_rng(0)])
+    probes = [
+        Word(tuple(stem), tuple(stem + end), tag)
+        for stem in ("ba", "bak", "baka", "baŋ")
+        for tag in (*ends, "C", "A;D", "B;D")
+        for end in ("", "k", "ka", "pos", "ŋ")
+    ]
+    alone = [transducer.log_probabilities([probe])[0] for probe in probes]
+    assert transducer.log_probabilities(probes).tolist() == alone
+    assert transducer.propose(probes) == [transducer.propose([probe])[0] for probe in probes]
+
+
+def test_inflect_leaves_the_garbage_collector_as_it_was():
+    before = gc.get_threshold()
+    with pytest.raises(wuglab.InputError):
+        wuglab.inflect([("a", "ab")], first=0)
+    assert gc.get_threshold() == before
 
 
 def test_coverage_prefers_the_form_with_every_features_affix():

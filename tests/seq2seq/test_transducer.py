@@ -11,7 +11,7 @@ from hypothesis import strategies as st
 
 from wuglab import Word
 from wuglab.learners.seq2seq.coding import END, START, Alphabet
-from wuglab.learners.seq2seq.network import COPY, DELETE, INSERT, REPEAT, Transducer
+from wuglab.learners.seq2seq.network import COPY, DELETE, INSERT, REPEAT, NeuralTransducer
 from wuglab.learners.seq2seq.search import likeliest_forms
 
 ALPHABET = Alphabet([Word(("a",), ("b",), "PL"), Word(("a",), ("b",), "SG")])
@@ -20,7 +20,7 @@ ALPHABET = Alphabet([Word(("a",), ("b",), "PL"), Word(("a",), ("b",), "SG")])
 @cache
 def untrained(seed):
     torch.manual_seed(seed)
-    model = Transducer(ALPHABET.size, ALPHABET.features, 4, 6, dropout=0.5).eval()
+    model = NeuralTransducer(ALPHABET.size, ALPHABET.features, 4, 6, dropout=0.5).eval()
     with torch.no_grad():
         model.to_edits.weight *= 4
         model.to_edits.bias[[COPY, DELETE]] += 3

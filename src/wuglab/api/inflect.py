@@ -6,6 +6,7 @@ from typing import Any, cast
 from wuglab.api.inflection import Inflection
 from wuglab.api.productions import compare_counts
 from wuglab.core.errors import InputError
+from wuglab.core.garbage import few_full_collections
 from wuglab.io.readers.tables import Source
 from wuglab.io.readers.wordlists import Choice, Columns, read_wordlists
 from wuglab.learners.evaluator import description_of
@@ -18,6 +19,7 @@ from wuglab.learners.registry import build
 __all__ = ["Inflection", "inflect"]
 
 
+@few_full_collections()
 def inflect(
     train: Source,
     test: "Source | None" = None,

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any
 from wuglab.analysis.productions import Productions
 from wuglab.analysis.ratings import correlate
 from wuglab.api.result import Record, Reported, frame
-from wuglab.core.errors import InputError
+from wuglab.core.errors import InputError, count
 from wuglab.learners.evaluator import description_of
 
 if TYPE_CHECKING:
@@ -181,10 +181,12 @@ class Inflection(Reported):
         """The number of rules, the accuracy, `luce` and the correlation, in a sentence each."""
         listed = "rules" in description_of(self.learner)
         sentences = [
-            f"Found {len(self.rule_records):,} rule(s)." if listed else "It lists no rules."
+            f"Found {count(len(self.rule_records), 'rule')}." if listed else "It lists no rules."
         ]
         if self.exception_records:
-            sentences.append(f"{len(self.exception_records):,} pattern(s) have one word each.")
+            sentences.append(
+                f"It lists {count(len(self.exception_records), 'one-word pattern')} apart."
+            )
         share = "{accuracy:.1%} ({right:,} of {rows:,} test rows)".format_map
         if self.seen["rows"]:
             new = share(self.new) if self.new["rows"] else "none was tested"

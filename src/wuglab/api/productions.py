@@ -6,7 +6,7 @@ from collections.abc import Sequence
 
 from wuglab.analysis.productions import Productions, compare_shares
 from wuglab.api.result import Record
-from wuglab.core.errors import InputError
+from wuglab.core.errors import InputError, count
 from wuglab.core.records import Symbols
 from wuglab.io.readers.productions import OTHER, Counts
 from wuglab.io.readers.wordlists import WordList
@@ -59,7 +59,7 @@ def compare_counts(
     sizes = {len(item) for item in items}
     forced = len(sizes) == 1 and sizes != {1} and not (short or counts.by_suffix)
     if not are_shares and (unanswered := totals.count(0)):
-        notes.append(f"{unanswered:,} stem(s) have no count above 0, and are not compared.")
+        notes.append(f"Left out {count(unanswered, 'stem')} with no count above 0.")
     kept = [
         (item, 1 if are_shares else n)
         for item, n in zip(items, totals, strict=True)
@@ -81,7 +81,11 @@ def compare_counts(
 def _items(
     predictions: Sequence[Record], counts: Counts, chances: Sequence[float], separator: str
 ) -> list[Item]:
-    """Rows that repeat a form add up. Classes that share a stem's form are groups of people."""
+    """The forms of each stem, with the counts of repeated rows added up.
+
+    If the same stem and form occur in two classes, the classes are taken for groups of people, and
+    each group's answers are compared on their own.
+    """
     rows = [row for row, value in enumerate(counts.values) if not math.isnan(value)]
     keys = {(*map(predictions[row].get, ("stem", "tag", "given", "class")),) for row in rows}
     of_people = len({key[:3] for key in keys}) < len(keys)
@@ -131,9 +135,11 @@ def _assumptions(
         else f"Taken for free answers: the learner may give any form. Those listed have {mean}."
     ]
     if none := covered.count(0):
-        notes.append(f"For {none:,} stem(s), the learner gives no listed form any probability.")
+        notes.append(
+            f"For {count(none, 'stem')}, the learner gives no listed form any probability."
+        )
     if lone := [form["stem"] for item in items if len(item) == 1 for form in item.values()]:
-        notes.append(f"{len(lone):,} stem(s) list only one form, first {lone[0]!r}.")
+        notes.append(f"Only one form is listed for {count(len(lone), 'stem')}, first {lone[0]!r}.")
     kinds = {frozenset(form["change"] for form in item.values()) for item in items}
     if len(kinds) > 1 and not has_zeros:
         notes.append(

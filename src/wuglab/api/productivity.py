@@ -9,12 +9,14 @@ from wuglab.api.list_productivity import list_productivity
 from wuglab.api.productivity_result import Productivity
 from wuglab.api.transcript_productivity import transcript_productivity
 from wuglab.core.errors import InputError
+from wuglab.core.garbage import few_full_collections
 from wuglab.core.threshold import Formula, threshold
 from wuglab.io.readers.tables import Source
 from wuglab.io.readers.wordlists import Choice, Columns, read_wordlists
 from wuglab.learners.tolerance.transcript_counts import transcript_paths
 
 
+@few_full_collections()
 def productivity(
     source: "Source | Sequence[str | PathLike[str]]",
     *,

@@ -31,8 +31,7 @@ class Productivity(Reported):
     @cached_property
     def rules(self) -> "pd.DataFrame":
         """A row for each rule: `types` (N), `exceptions` (e), `threshold` and `productive`."""
-        table = frame(self.rule_records).drop(columns="exception_list")
-        return table.astype({"months": "Int64"}) if "months" in table else table
+        raise NotImplementedError
 
     @cached_property
     def exceptions(self) -> "pd.DataFrame":

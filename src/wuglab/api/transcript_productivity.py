@@ -15,7 +15,7 @@ from wuglab.core.threshold import Formula
 from wuglab.io.readers.chat import Transcripts, Use, uses_in
 from wuglab.io.readers.chat_tokens import COLUMNS, token_rows
 from wuglab.learners.tolerance.overregularisation import Overregularisation, overregularisation
-from wuglab.learners.tolerance.stem_counts import Stems
+from wuglab.learners.tolerance.stem_counts import StemCounter
 from wuglab.learners.tolerance.transcript_counts import speaker_records
 
 if TYPE_CHECKING:
@@ -155,7 +155,7 @@ def transcript_productivity(
     if count not in _COUNTS:
         raise InputError(f"count is {count!r}. {choices(count, _COUNTS)}")
     opened = partial(Transcripts, paths, child_per_file, encoding, speakers)
-    transcripts, uses, stems = opened(), list[Use](), Stems()
+    transcripts, uses, stems = opened(), list[Use](), StemCounter()
     targets = set()
     for utterance, words in transcripts.english():
         uses += uses_in(utterance, words)

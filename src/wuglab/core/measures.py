@@ -1,4 +1,4 @@
-"""The choice between the members of a test pair, given their scores."""
+"""The choice between the members of a test pair, given their scores; and counting choices."""
 
 import math
 from collections.abc import Sequence
@@ -35,3 +35,12 @@ def luce(chosen: float, other: float) -> float:
         return 0.5
     odds = math.exp(-abs(chosen - other))
     return (1 if chosen > other else odds) / (1 + odds)
+
+
+def log_choose(n: int, k: int) -> float:
+    """The log of the number of ways to choose k of n things.
+
+    >>> round(math.exp(log_choose(5, 2)))
+    10
+    """
+    return math.lgamma(n + 1) - math.lgamma(k + 1) - math.lgamma(n - k + 1)

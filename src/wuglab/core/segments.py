@@ -1,5 +1,6 @@
 """Cutting words into segments. No symbol is dropped or rewritten."""
 
+import sys
 import unicodedata
 from collections import Counter
 from collections.abc import Collection, Iterable, Sequence
@@ -56,7 +57,10 @@ class Segmenter:
         """The word's segments, in Unicode's composed form (NFC)."""
         if self._by_letter and word.isascii():
             return tuple(word)
-        return tuple(self._pattern.findall(unicodedata.normalize("NFC", word)))
+        word = unicodedata.normalize("NFC", word)
+        # No mark counts as alphabetic. Equal segments are one object, which makes lookups quick.
+        plain = self._by_letter and word.isalpha()
+        return tuple(map(sys.intern, word if plain else self._pattern.findall(word)))
 
     def join(self, segments: Iterable[str]) -> str:
         """The word as the user would write it."""

@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, NamedTuple
 
 from wuglab.core.errors import InputError, choices
 from wuglab.io.readers.chat_speakers import Children, Speaker
-from wuglab.io.readers.chat_tiers import Word, aligned, has_words
+from wuglab.io.readers.chat_tiers import SpokenWord, aligned, has_words
 from wuglab.io.readers.english import Inflected, inflected, maybe_possessive
 from wuglab.io.readers.text import read_text
 
@@ -78,11 +78,11 @@ class Transcripts:
         self._children = Children(people, child_per_file)
         self.notes += self._children.notes
 
-    def tokens(self) -> Iterator[tuple[Utterance, Word]]:
+    def tokens(self) -> Iterator[tuple[Utterance, SpokenWord]]:
         """Every analysed word in order, with its utterance."""
         return ((utterance, word) for utterance, words in self._analysed() for word in words)
 
-    def english(self) -> Iterator[tuple[Utterance, Sequence[Word]]]:
+    def english(self) -> Iterator[tuple[Utterance, Sequence[SpokenWord]]]:
         """The utterances that are in English, with their words."""
         foreign: Counter[Path] = Counter()
         for utterance, words in self._analysed():
@@ -95,7 +95,7 @@ class Transcripts:
             for path, count in foreign.items()
         ]
 
-    def _analysed(self) -> Iterator[tuple[Utterance, Sequence[Word]]]:
+    def _analysed(self) -> Iterator[tuple[Utterance, Sequence[SpokenWord]]]:
         """Each utterance with its aligned words, reading one file at a time."""
         heard = set()
         for path in self._headers:
@@ -211,7 +211,7 @@ def is_chat(path: Path) -> bool:
     return path.suffix.lower() == ".cha" or path.is_dir()
 
 
-def uses_in(utterance: Utterance, words: Sequence[Word]) -> Iterator[Use]:
+def uses_in(utterance: Utterance, words: Sequence[SpokenWord]) -> Iterator[Use]:
     """The past tenses and plurals of an English utterance."""
     for after, word in enumerate(words, 1):
         if found := inflected(word):

@@ -19,7 +19,7 @@ _PUNCTUATION = {"cm", "bq", "eq", "bq2", "eq2", "beg", "end", "punct"}
 _CACHED = 1 << 15
 
 
-class Word(NamedTuple):
+class SpokenWord(NamedTuple):
     """A word as it was said, as it was meant, and as the `%mor` tier analyses it."""
 
     form: str
@@ -50,7 +50,7 @@ class _Said(NamedTuple):
     """Whether corpora differ on giving it an analysis, as they do for an omitted word."""
 
 
-def aligned(main: str, mor: str) -> list[Word] | None:
+def aligned(main: str, mor: str) -> list[SpokenWord] | None:
     """The words that were said and not retraced, or None if the tiers do not match.
 
     Punctuation, omitted words and unintelligible ones are left out of both tiers.
@@ -153,5 +153,5 @@ def _analysis(item: str) -> _Analysis | None:
 
 
 @lru_cache(_CACHED)
-def _word(said: _Said, analysis: _Analysis) -> Word:
-    return Word(said.form, said.target, said.errors, said.marker, *analysis)
+def _word(said: _Said, analysis: _Analysis) -> SpokenWord:
+    return SpokenWord(said.form, said.target, said.errors, said.marker, *analysis)

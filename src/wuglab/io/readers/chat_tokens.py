@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from functools import lru_cache
 
 from wuglab.io.readers.chat import Transcripts
-from wuglab.io.readers.chat_tiers import Word
+from wuglab.io.readers.chat_tiers import SpokenWord
 
 COLUMNS = (
     *("lemma", "form", "tag", "target", "errors", "speaker", "age", "months", "child"),
@@ -28,7 +28,7 @@ def token_rows(transcripts: Transcripts) -> Iterator[tuple[object, ...]]:
 
 
 @lru_cache(1 << 15)
-def _entry(word: Word) -> tuple[str, str, str, str, str]:
+def _entry(word: SpokenWord) -> tuple[str, str, str, str, str]:
     lemma = word.lemma.replace("–", "-")  # A tier has no hyphens but those before features.
     # A clitic is heard in the form, so it has to be in the tag: `dog's` is no form of plain `n`.
     clitics = ("~" + ":".join(_features(clitic.replace("|", ":"))) for clitic in word.clitics)

@@ -10,7 +10,7 @@ from difflib import SequenceMatcher
 from functools import lru_cache
 from typing import NamedTuple
 
-from wuglab.io.readers.chat_tiers import Word
+from wuglab.io.readers.chat_tiers import SpokenWord
 from wuglab.io.readers.english_irregulars import (
     NOUNS,
     VERBS,
@@ -76,7 +76,7 @@ class _Rule:
             if entry.only and error != "bed"
         }
 
-    def coded(self, word: Word, signs: str) -> bool:
+    def coded(self, word: SpokenWord, signs: str) -> bool:
         """Whether an error code has this ending after one of the signs: `m:=ed`, `+ed-sup`."""
         code = re.compile(rf"(m:)?({signs})e?{self.suffix}($|:|-(?!pos))")
         return any(map(code.match, word.errors))
@@ -88,7 +88,7 @@ _ADDED = r"=|\+\+?"
 
 
 @lru_cache(1 << 15)
-def inflected(word: Word) -> Inflected | None:
+def inflected(word: SpokenWord) -> Inflected | None:
     """Read a word with a classic analysis (`v|go&PAST`) or a UD one (`verb|go-Fin-Ind-Past-S1`).
 
     None for any other word, and for participles, modals, clitics and an ending that was left off.
@@ -102,7 +102,7 @@ def inflected(word: Word) -> Inflected | None:
 
 
 @lru_cache(1 << 15)
-def stem_of(word: Word) -> tuple[str, str] | None:
+def stem_of(word: SpokenWord) -> tuple[str, str] | None:
     """The rule that could apply to a main verb or a common noun in any form, and its lemma.
 
     `be` is never a main verb here, since UD tiers call the copula an auxiliary.
@@ -131,13 +131,13 @@ def adult_forms(rule: str, lemma: str) -> Irregular:
     return (_PAST if rule == PAST else _PLURAL).irregular(lemma)
 
 
-def maybe_possessive(word: Word, following: Sequence[Word]) -> bool:
+def maybe_possessive(word: SpokenWord, following: Sequence[SpokenWord]) -> bool:
     """Whether an -s on which the transcriber made no remark stands before a noun."""
     unremarked = word.form == word.target and not word.errors and word.form.endswith("s")
     return unremarked and any(after.category.lower() in ("n", "noun") for after in following)
 
 
-def _by_tag(word: Word, form: str, target: str) -> tuple[_Rule, str] | None:
+def _by_tag(word: SpokenWord, form: str, target: str) -> tuple[_Rule, str] | None:
     """The rule and the lemma, if the `%mor` tier says that this is a past or a plural."""
     category, lemma = word.category.lower(), _plain(word.lemma)
     marks = set(re.findall(r"\w+", word.tag.lower()))
@@ -157,7 +157,7 @@ def _by_tag(word: Word, form: str, target: str) -> tuple[_Rule, str] | None:
     return rule, rule.lemma_of_error.get(lemma, lemma) if lemma == form else lemma
 
 
-def _by_transcriber(word: Word, form: str, target: str) -> tuple[_Rule, str] | None:
+def _by_transcriber(word: SpokenWord, form: str, target: str) -> tuple[_Rule, str] | None:
     """The same for an overregularisation that the tagger missed: `feeled [: felt]` as `n|felt`."""
     category = word.category.lower()
     participle = category == "part" or "-Part" in word.tag
@@ -173,7 +173,7 @@ def _by_transcriber(word: Word, form: str, target: str) -> tuple[_Rule, str] | N
     return None
 
 
-def _judge(word: Word, form: str, target: str, rule: _Rule, lemma: str) -> Inflected | None:
+def _judge(word: SpokenWord, form: str, target: str, rule: _Rule, lemma: str) -> Inflected | None:
     """By the spelling where it is one of the lemma's known forms, else by target and codes."""
     regular, adult = rule.regular(lemma), rule.irregular(lemma)
     kinds = {code.partition(":")[0] for code in word.errors}

@@ -18,7 +18,7 @@ from wuglab.learners.morphology.inflection_rules import (
     unchanged,
 )
 from wuglab.learners.morphology.schemas import Index, needs
-from wuglab.learners.morphology.survey import Survey
+from wuglab.learners.morphology.training_data import TrainingData
 from wuglab.learners.tolerance.memory import Memory, vocabularies
 
 _VOCABULARIES = 50
@@ -34,13 +34,15 @@ class ClusterSettings(Settings):
         description="The prior cost of each rule, in nats, apart from its conditions on the stem.",
     )
 
-    def rules_of(self, survey: Survey) -> list[InflectionRule]:
+    def rules_of(self, training: TrainingData) -> list[InflectionRule]:
         """The best partition found, as rules, the best supported first."""
         from wuglab.learners.morphology.clusters import Prior, find_clusters
 
-        changes, index, lexicon = survey.changes, survey.index, survey.lexicon
+        changes, index, lexicon = training.changes, training.index, training.lexicon
         needed = {change: tuple(needs(change)) for change in dict.fromkeys(changes)}
-        prior = Prior(survey.tag_conditions, survey.stem_conditions, self.rule_cost, _price(survey))
+        prior = Prior(
+            training.tag_conditions, training.stem_conditions, self.rule_cost, _price(training)
+        )
         clusters = find_clusters(
             index, changes, [needed[c] for c in changes], prior, self.alpha, lexicon.seed
         )
@@ -73,7 +75,7 @@ class BayesianInflector(ClusterSettings):
         self._whole = _Posterior(lexicon, self)
         self._retained = [(self._whole, 1.0)]
         if self.memory < 1:
-            drawn = vocabularies(self._whole.survey.lexicon.words, self.memory, _VOCABULARIES)
+            drawn = vocabularies(self._whole.training.lexicon.words, self.memory, _VOCABULARIES)
             self._retained = [
                 (_Posterior(replace(lexicon, words=words), self), times / _VOCABULARIES)
                 for words, times in drawn.items()
@@ -96,18 +98,18 @@ class BayesianInflector(ClusterSettings):
     @property
     def vowels(self) -> set[str]:
         """The segments that it took for vowels."""
-        return self._whole.survey.vowels
+        return self._whole.training.vowels
 
     def describe(self) -> dict[str, Any]:
-        return describe(self._whole.rules, self._whole.survey.lexicon)
+        return describe(self._whole.rules, self._whole.training.lexicon)
 
 
 class _Posterior:
     """The best partition, with each cluster's schema left uncertain."""
 
     def __init__(self, lexicon: Lexicon, settings: ClusterSettings) -> None:
-        self.survey, self._alpha = Survey(lexicon), settings.alpha
-        self.rules = settings.rules_of(self.survey)
+        self.training, self._alpha = TrainingData(lexicon), settings.alpha
+        self.rules = settings.rules_of(self.training)
 
     def predictive(self, words: Sequence[Word]) -> Iterator[tuple[int, Guess]]:
         """Each word's number, with each rule's form and the chance that the word joins that rule.
@@ -115,27 +117,29 @@ class _Posterior:
         The odds of joining are the cluster's size over its schema's. Those of a new cluster are
         alpha over the size of the list.
         """
-        survey = self.survey
+        training = self.training
         odds = dict(reading for rule in self.rules for reading in self._readings(rule))
-        joined = list(applications(list(odds), Index(survey.split(words), survey.vowels)))
-        totals = [self._alpha / max(1, len(survey.words))] * len(words)
+        joined = list(applications(list(odds), Index(training.split(words), training.vowels)))
+        totals = [self._alpha / max(1, len(training.words))] * len(words)
         for number, rule, _ in joined:
             totals[number] += odds[rule]
         for number, rule, form in joined:
             yield (
                 number,
-                Guess(survey.joined(form, words[number]), odds[rule] / totals[number], rule.text),
+                Guess(training.joined(form, words[number]), odds[rule] / totals[number], rule.text),
             )
 
     def _readings(self, rule: InflectionRule) -> Iterator[tuple[InflectionRule, float]]:
-        """The rule with ever fewer of its conditions, weighted by each schema's posterior."""
+        """The rule with its conditions dropped one by one, each with the odds of joining it."""
         free = tuple(condition for condition in rule.schema if condition.is_about_tag)
         priced, size = rule.schema[len(free) :], len(rule.members)
         schemas = {(*free, *priced[:n]): n for n in range(len(priced) + 1)}
         schemas.setdefault(tuple(condition for condition in free if condition.slot != "tag"), 0)
-        scopes = [self.survey.index.meeting((*s, *needs(rule.change))).bit_count() for s in schemas]
+        scopes = [
+            self.training.index.meeting((*s, *needs(rule.change))).bit_count() for s in schemas
+        ]
         logs = [
-            -n * _price(self.survey) - size * math.log(scope)
+            -n * _price(self.training) - size * math.log(scope)
             for n, scope in zip(schemas.values(), scopes, strict=True)
         ]
         weights = [math.exp(log - max(logs)) for log in logs]
@@ -144,6 +148,6 @@ class _Posterior:
                 yield replace(rule, schema=schema), weight / sum(weights) * size / scope
 
 
-def _price(survey: Survey) -> float:
+def _price(training: TrainingData) -> float:
     """A condition on the tag costs nothing, and one on the stem the log of their number."""
-    return math.log(1 + sum(map(len, survey.stem_conditions)))
+    return math.log(1 + sum(map(len, training.stem_conditions)))

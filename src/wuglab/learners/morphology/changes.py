@@ -130,7 +130,7 @@ def find_changes(words: Sequence[Word]) -> list[Change]:
 
 @lru_cache(maxsize=4096)
 def _changes(pairs: Sequence[tuple[Symbols, Symbols]]) -> list[Change]:
-    """Kept for short lists, since several learners in turn hear each participant's."""
+    """Cached for short lists, since `compare` gives each participant's to several learners."""
     from wuglab.learners.morphology.alignment import align
 
     aligned = zip(pairs, align(pairs) if pairs else (), strict=True)

@@ -41,7 +41,7 @@ class Cluster(NamedTuple):
     schema: Schema
 
 
-class Stems(NamedTuple):
+class SchemaModel(NamedTuple):
     """The model that the search is given. Condition 0 is met by every word."""
 
     meets: Array
@@ -89,13 +89,15 @@ def find_clusters(
     clusters = []
     for members in groups.values():
         table = statistics[members].sum(axis=0, keepdims=True)
-        count = compiled(_best_schema, Stems)(model, table, len(members), members[0])
+        count = compiled(_best_schema, SchemaModel)(model, table, len(members), members[0])
         numbers = [*model.shared[: model.free], *model.chosen[:count]]
         clusters.append(Cluster(members, tuple(conditions[n - 1] for n in numbers if n)))
     return clusters
 
 
-def _model(index: Index, needs: Sequence[Schema], prior: Prior) -> tuple[list[Condition], Stems]:
+def _model(
+    index: Index, needs: Sequence[Schema], prior: Prior
+) -> tuple[list[Condition], SchemaModel]:
     columns = [*prior.free, *prior.priced]
     conditions = list(dict.fromkeys(c for group in (*columns, *needs) for c in group))
     numbers = {condition: n for n, condition in enumerate(conditions, 1)}
@@ -109,7 +111,7 @@ def _model(index: Index, needs: Sequence[Schema], prior: Prior) -> tuple[list[Co
             row[: len(schema)] = [numbers[condition] for condition in schema]
     sets = [index.everything, *(index.meeting([condition]) for condition in conditions)]
     extensions = np.array([index.as_array(words) for words in sets])
-    return conditions, Stems(
+    return conditions, SchemaModel(
         meets,
         len(prior.free),
         needed,
@@ -124,9 +126,9 @@ def _model(index: Index, needs: Sequence[Schema], prior: Prior) -> tuple[list[Co
     )
 
 
-@scores(Stems)
+@scores(SchemaModel)
 def _log_marginal(
-    model: Stems, table: Array, first: int, second: int, size: int, member: int
+    model: SchemaModel, table: Array, first: int, second: int, size: int, member: int
 ) -> float:
     total, key = table[first, 0] + table[second, 0], 1
     for column in range(len(model.shared)):
@@ -144,7 +146,7 @@ def _log_marginal(
 
 
 @kernel
-def _best_schema(model: Stems, table: Array, size: int, member: int) -> int:
+def _best_schema(model: SchemaModel, table: Array, size: int, member: int) -> int:
     """Leave a cluster's conditions in `shared` and `chosen`, and return how many are chosen."""
     for column in range(len(model.shared)):
         condition = model.meets[member, column]
@@ -154,7 +156,7 @@ def _best_schema(model: Stems, table: Array, size: int, member: int) -> int:
 
 
 @inlined
-def _best_stop(model: Stems, log_sizes: Array, size: int) -> tuple[float, int]:
+def _best_stop(model: SchemaModel, log_sizes: Array, size: int) -> tuple[float, int]:
     best, count = -math.inf, 0
     for n in range(len(log_sizes)):
         score = -model.rule_cost - n * model.condition_cost - size * log_sizes[n]
@@ -164,7 +166,7 @@ def _best_stop(model: Stems, log_sizes: Array, size: int) -> tuple[float, int]:
 
 
 @kernel
-def _narrow(model: Stems, member: int, log_sizes: Array) -> None:
+def _narrow(model: SchemaModel, member: int, log_sizes: Array) -> None:
     """Add priced conditions one by one, each time the one that leaves the fewest words."""
     for block in range(len(model.scope)):
         model.scope[block] = model.extensions[0, block]
@@ -185,13 +187,13 @@ def _narrow(model: Stems, member: int, log_sizes: Array) -> None:
 
 
 @inlined
-def _restrict(model: Stems, condition: int) -> None:
+def _restrict(model: SchemaModel, condition: int) -> None:
     for block in range(len(model.scope) if condition else 0):
         model.scope[block] &= model.extensions[condition, block]
 
 
 @inlined
-def _count(model: Stems, condition: int) -> int:
+def _count(model: SchemaModel, condition: int) -> int:
     count = 0
     for block in range(len(model.scope)):
         count += _bits(model.scope[block] & model.extensions[condition, block])

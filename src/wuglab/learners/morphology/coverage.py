@@ -21,7 +21,7 @@ _EDGE, _VOWEL = "", "\0"
 
 
 class Coverage:
-    """A Gaussian for each gram's change in count, with all vowels taken as one.
+    """A Gaussian for each n-gram's change in count, with all vowels taken as one.
 
     Its mean is a sum of effects of the tag's features and of the tag itself, each with a standard
     normal prior. Its variance is that of the leave-one-out errors.
@@ -53,7 +53,7 @@ class Coverage:
         self._precision = 1 / (errors.sum(axis=0) / len(words) + _LEAST_VARIANCE)
 
     def judge(self, words: Sequence[Word]) -> NDArray[np.float64]:
-        """For each word, its form's log density minus the bare stem's, and its unseen grams.
+        """For each word, its form's log density minus the bare stem's, and its unseen n-grams.
 
         The density's square term is halved, which offsets the transducer's bias to short forms.
         """

@@ -8,7 +8,6 @@ from typing import NamedTuple
 import numpy as np
 
 from wuglab.core.records import Symbols, Word
-from wuglab.learners.crp.model import Array
 from wuglab.learners.morphology.changes import REPEAT
 from wuglab.learners.morphology.coverage import Coverage
 from wuglab.learners.morphology.grammar.grammar import Grammar
@@ -18,11 +17,11 @@ from wuglab.learners.morphology.heads import Heads
 from wuglab.learners.morphology.inflection_rules import InflectionRule, applications
 from wuglab.learners.morphology.precedence import Precedence, reliability
 from wuglab.learners.morphology.schemas import Index
-from wuglab.learners.morphology.survey import Survey
-from wuglab.learners.morphology.transducer import Transducer
+from wuglab.learners.morphology.training_data import TrainingData
+from wuglab.learners.morphology.transducer.transducer import Transducer
 
-_MOST_TRANSDUCERS, _STUDIED = 3, 1000
-"""A transducer depends on its order of study, so a list of up to `_STUDIED` words gets several."""
+_MOST_MODELS, _SHORT_LIST = 3, 1000
+"""The transducer is an ensemble on a list of up to `_SHORT_LIST` words, where it varies most."""
 _FLOOR = -6.0
 _FEW, _MANY = 4, 32
 
@@ -30,7 +29,7 @@ Proposals = dict[Symbols, InflectionRule | None]
 """Forms for one stem, each with the most reliable Bayesian rule that makes it, if any does."""
 
 
-class Evidence(NamedTuple):
+class FormEvidence(NamedTuple):
     """What the experts say of one form, or a weight for each of those things."""
 
     transducer: float
@@ -38,6 +37,7 @@ class Evidence(NamedTuple):
     likely: float
     """The same, but no lower than `_FLOOR`."""
     coverage: float
+    """How well what it adds to the stem fits its tag's features."""
     unheard: float
     """The segments and pairs that it gains, and that no training word gained."""
     ruled: float
@@ -45,80 +45,81 @@ class Evidence(NamedTuple):
     precedence: float
     """The log chance that this rule applies instead of its strongest rival."""
     head: float
+    """Whether the stem ends in a training stem that inflects in this way."""
     derived: float
     """Whether the grammar derives it. If not, the remaining three are 0."""
     omitted: float
-    """The log chance that none of the other rules that could apply does, from `_FLOOR`."""
+    """The log chance that no other applicable rule applies, but no lower than `_FLOOR`."""
     steps: float
+    """The number of rules in the derivation."""
     productivity: float
-    """The log of the types of its rarest rule, from `_FEW` to `_MANY`, times its tag's share."""
+    """The log of its rarest rule's types, kept within `_FEW` and `_MANY`, times its tag's share."""
 
 
 class Candidate(NamedTuple):
     form: Symbols
     rule: InflectionRule | None
     derivation: Derivation | None
-    evidence: Evidence
+    evidence: FormEvidence
 
 
 class Experts:
     """Bayesian rules, edit transducers, the grammar, and the training words themselves."""
 
-    def __init__(self, survey: Survey, rules: Sequence[InflectionRule], grammar: Grammar) -> None:
-        self._survey, self._grammar = survey, grammar
+    def __init__(
+        self, training: TrainingData, rules: Sequence[InflectionRule], grammar: Grammar
+    ) -> None:
+        self._training, self._grammar = training, grammar
         self._rules = sorted(rules, key=reliability, reverse=True)
         self.listed: dict[tuple[Symbols, str], list[Symbols]] = defaultdict(list)
-        for word in survey.words:
+        for word in training.words:
             self.listed[word.stem, word.tag].append(word.form or ())
-        self.precedence = Precedence(self._rules, survey.index)
-        self._heads = Heads(self.listed, survey.vowels)
+        self.precedence = Precedence(self._rules, training.index)
+        self._heads = Heads(self.listed, training.vowels)
         outlines = [
             word._replace(form=change.outline(word.form or ()))
-            for word, change in zip(survey.words, survey.changes, strict=True)
+            for word, change in zip(training.words, training.changes, strict=True)
         ]
-        self._coverage = Coverage(outlines, survey.vowels)
-        self._transducers = [
-            Transducer(outlines, survey.vowels, survey.classes, np.random.default_rng(order))
-            for order in range(min(_MOST_TRANSDUCERS, 1 + _STUDIED // len(outlines)))
-        ]
+        self._coverage = Coverage(outlines, training.vowels)
+        models = min(_MOST_MODELS, 1 + _SHORT_LIST // len(outlines))
+        generators = [np.random.default_rng(seed) for seed in range(models)]
+        self.transducer = Transducer(outlines, training.vowels, training.classes, generators)
 
     def candidates(self, words: Sequence[Word]) -> Iterator[list[Candidate]]:
         """For each stem and tag, at least one form."""
-        proposals, tags = self._propose(words), self._survey.index.groups("tag")
+        proposals, tags = self._propose(words), self._training.index.groups("tag")
         outlines = [
             Word(word.stem, rule.change.outline(form) if rule else form, word.tag)
             for word, forms in zip(words, proposals, strict=True)
             for form, rule in forms.items()
         ]
-        judged = np.column_stack([self.log_probabilities(outlines), self._coverage.judge(outlines)])
+        logs = self.transducer.log_probabilities(outlines)
+        judged = np.column_stack([logs, self._coverage.judge(outlines)])
         rows, applicable = iter(judged.tolist()), self._grammar.applicable(words)
         for word, forms, able in zip(words, proposals, applicable, strict=True):
             rivals = [rule for rule in forms.values() if rule]
             floor, by_head = self.precedence.novelty(word.tag) ** 2 / 4, self._heads.forms(word)
             parser, omitting, found = self._grammar.parser(word, able), _omitting(able), []
-            share = len(tags.get(word.tag, ())) / len(self._survey.words)
+            share = len(tags.get(word.tag, ())) / len(self._training.words)
             for (form, rule), (chance, coverage, unheard) in zip(forms.items(), rows, strict=False):
                 precedence = math.log(floor + (self.precedence.over(rule, rivals) if rule else 0))
                 derivation = parser.derive(form)
-                evidence = Evidence(
+                evidence = FormEvidence(
                     *(chance, max(chance, _FLOOR), coverage, unheard, bool(rule), precedence),
                     *(form in by_head, *_of_derivation(derivation, omitting, share)),
                 )
                 found.append(Candidate(form, rule, derivation, evidence))
             yield found
 
-    def log_probabilities(self, words: Sequence[Word]) -> Array:
-        """The transducers' mean, for each word's own form."""
-        return np.asarray(np.mean([each.log_probabilities(words) for each in self._transducers], 0))
-
     def _propose(self, words: Sequence[Word]) -> list[Proposals]:
         proposals: list[Proposals] = [{} for _ in words]
-        for number, rule, form in applications(self._rules, Index(words, self._survey.vowels)):
+        for number, rule, form in applications(self._rules, Index(words, self._training.vowels)):
             proposals[number].setdefault(form, rule)
-        built = zip(*(each.propose(words) for each in self._transducers), strict=True)
-        for word, forms, own in zip(words, proposals, built, strict=True):
+        for word, forms, built in zip(
+            words, proposals, self.transducer.propose(words), strict=True
+        ):
             listed = self.listed.get((word.stem, word.tag), ())
-            for form in (*(f for some in own for f in some), *self._heads.forms(word), *listed):
+            for form in (*built, *self._heads.forms(word), *listed):
                 if form and REPEAT not in "".join(form):
                     forms.setdefault(form, None)
             if not forms:

@@ -14,7 +14,7 @@ class Heads:
     """A stem's head is the longest training stem that it ends in."""
 
     def __init__(self, listed: Listed, vowels: set[str]) -> None:
-        """A word is no head if training has a longer one that ends in it but inflects otherwise.
+        """A stem cannot be a head if a training stem that ends in it inflects differently.
 
         For example, *delight → delighted* rules out *light → lit*.
         """

@@ -16,7 +16,7 @@ from wuglab.core.records import Word
 from wuglab.learners.morphology.grammar.edges import PREFIX, SUFFIX
 from wuglab.learners.morphology.grammar.rules import INSIDE, GrammarRule
 from wuglab.learners.morphology.schemas import Condition, Slot
-from wuglab.learners.morphology.survey import Survey
+from wuglab.learners.morphology.training_data import TrainingData
 
 _DEPTH = 6
 _CONFIDENCE = 0.75
@@ -25,14 +25,14 @@ _CONFIDENCE = 0.75
 class Islands:
     """A list's islands of reliability."""
 
-    def __init__(self, survey: Survey, rules: Sequence[GrammarRule]) -> None:
-        self._index, self._classes = survey.index, list(survey.classes.values())
-        taken: list[list[GrammarRule]] = [[] for _ in survey.words]
+    def __init__(self, training: TrainingData, rules: Sequence[GrammarRule]) -> None:
+        self._index, self._classes = training.index, list(training.classes.values())
+        taken: list[list[GrammarRule]] = [[] for _ in training.words]
         for rule in rules:
             for number in rule.members:
                 taken[number].append(rule)
         followers = defaultdict(list)
-        for number, (word, own) in enumerate(zip(survey.words, taken, strict=True)):
+        for number, (word, own) in enumerate(zip(training.words, taken, strict=True)):
             for side in (SUFFIX, PREFIX):
                 followers[word.tag, side, _pattern(own, side)].append(number)
         self._followers = {key: self._index.as_bits(words) for key, words in followers.items()}
@@ -85,7 +85,7 @@ class Islands:
             yield from (sharing("last vowel"), sharing("last vowels"))
 
     def _in_classes(self, place: int, segment: str) -> set[int]:
-        """The words that have there a member of the narrowest class of the segment and another."""
+        """For each narrowest class of this segment and another, the words with a member there."""
         if (place, segment) not in self._by_class:
             own = [members for members in self._classes if segment in members]
             shared = ([m for m in own if other in m] for other in self._index.groups("segment"))
@@ -107,7 +107,7 @@ def _pattern(rules: Sequence[GrammarRule], side: int) -> frozenset[Hashable]:
 
 @cache
 def _lower_limit(hits: int, scope: int) -> float:
-    """A rule needs two words, and one alone gives little."""
+    """Albright & Hayes's lower confidence limit on hits / scope; near 0 for a single hit."""
     from scipy.special import stdtrit
 
     if hits < 2:

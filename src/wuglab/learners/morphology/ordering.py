@@ -6,7 +6,7 @@ a tie in both types and tokens goes to the one whose words come first in canonic
 """
 
 import hashlib
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Hashable, Iterable, Mapping, Sequence
 from dataclasses import replace
 from typing import NamedTuple, TypeVar
@@ -48,7 +48,13 @@ def by_support(
     groups: Mapping[Key, list[int]], words: Sequence[Word]
 ) -> list[tuple[Key, list[int]]]:
     """Groups of words' indexes, the best supported first."""
-    return sorted(groups.items(), key=lambda group: support(group[1], words), reverse=True)
+    sizes = Counter(map(len, groups.values()))
+
+    def rank(group: tuple[Key, list[int]]) -> tuple[int, float]:
+        """Tokens are slow to add up, and matter only in a tie."""
+        return support(group[1], words) if sizes[len(group[1])] > 1 else (len(group[1]), 0)
+
+    return sorted(groups.items(), key=rank, reverse=True)
 
 
 def commonest(

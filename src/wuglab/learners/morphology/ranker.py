@@ -13,12 +13,12 @@ from typing import NamedTuple
 import numpy as np
 
 from wuglab.core.records import Symbols, Word
-from wuglab.learners.morphology.experts import Candidate, Evidence, Experts
+from wuglab.learners.morphology.experts import Candidate, Experts, FormEvidence
 from wuglab.learners.morphology.schemas import Condition
-from wuglab.learners.morphology.survey import Survey
+from wuglab.learners.morphology.training_data import TrainingData
 
 
-class Prospects(NamedTuple):
+class ProposalEvidence(NamedTuple):
     """What says whether the right form was proposed, or a weight for each of those things."""
 
     constant: float
@@ -31,7 +31,7 @@ class Prospects(NamedTuple):
     precedence: float
 
 
-WEIGHTS = Evidence(
+WEIGHTS = FormEvidence(
     transducer=0.39,
     likely=0.11,
     coverage=0.04,
@@ -44,7 +44,7 @@ WEIGHTS = Evidence(
     steps=0.2,
     productivity=0.75,
 )
-PROPOSED = Prospects(
+PROPOSED = ProposalEvidence(
     constant=1.31,
     log_size=0.17,
     exceptional=-1.98,
@@ -55,12 +55,12 @@ PROPOSED = Prospects(
     precedence=0.25,
 )
 _SURE = 8
-"""From so many types, a rule with no exception and no rival keeps its whole affix."""
+"""A rule with so many types, no exception and no rival outranks any form with a shorter affix."""
 _GUESSED_TAGS = 4
 _BATCH = 1000
 
 
-class Ranking(NamedTuple):
+class RankedForms(NamedTuple):
     """A stem's proposed forms, the likeliest first."""
 
     chances: dict[Symbols, float]
@@ -73,11 +73,11 @@ class Ranking(NamedTuple):
 class FormRanker:
     """Ranks the forms that the experts propose."""
 
-    def __init__(self, survey: Survey, experts: Experts, exceptional: float) -> None:
+    def __init__(self, training: TrainingData, experts: Experts, exceptional: float) -> None:
         """`exceptional` is the share of the training words whose derivations need an exception."""
-        self._index, self._experts, self._exceptional = survey.index, experts, exceptional
+        self._index, self._experts, self._exceptional = training.index, experts, exceptional
 
-    def rank(self, words: Sequence[Word]) -> Iterator[Ranking]:
+    def rank(self, words: Sequence[Word]) -> Iterator[RankedForms]:
         """For each stem, with probabilities summed over its possible tags."""
         for start in range(0, len(words), _BATCH):
             batch = words[start : start + _BATCH]
@@ -93,10 +93,10 @@ class FormRanker:
                         {f: weight * p for f, p in self._chances(word, candidates).items()}
                     )
                     found = {each.form: each for each in candidates} | found
-                yield Ranking({f: min(1, p) for f, p in chances.most_common()}, found, tags)
+                yield RankedForms({f: min(1, p) for f, p in chances.most_common()}, found, tags)
 
     def _chances(self, word: Word, candidates: Sequence[Candidate]) -> dict[Symbols, float]:
-        """A word of the training list keeps its own forms."""
+        """Each candidate's probability. A training word has only the forms that it was heard in."""
         if listed := self._experts.listed.get((word.stem, word.tag)):
             return dict.fromkeys(listed, 1 / len(listed))
         evidence = np.array([each.evidence for each in candidates], float)
@@ -108,16 +108,16 @@ class FormRanker:
             shorter = [_adds_less(each.form, candidates[at].form, word.stem) for each in candidates]
             odds[at] = max(odds[at], (types + 1) * odds[shorter].sum())
         shares = odds / odds.sum()
-        logit = np.dot(PROPOSED, self.prospects(word, Evidence(*shares @ evidence)))
+        logit = np.dot(PROPOSED, self.proposal_evidence(word, FormEvidence(*shares @ evidence)))
         proposed = 1 / (1 + math.exp(-logit))
         proposed = max(proposed, 1 - 1 / (sure[1] + 2)) if sure else proposed
         return {c.form: proposed * p for c, p in zip(candidates, shares.tolist(), strict=True)}
 
-    def prospects(self, word: Word, mean: Evidence) -> Prospects:
-        """Of finding the right form among some candidates, given their mean evidence."""
+    def proposal_evidence(self, word: Word, mean: FormEvidence) -> ProposalEvidence:
+        """What says whether the right form is among some candidates, given their mean evidence."""
         size, novelty = math.log(len(self._index.words)), self._experts.precedence.novelty(word.tag)
         of_forms = mean.likely, mean.derived, mean.omitted, mean.precedence
-        return Prospects(1, size, self._exceptional, novelty, *of_forms)
+        return ProposalEvidence(1, size, self._exceptional, novelty, *of_forms)
 
     def _tags(self, word: Word) -> dict[str, float]:
         """A missing tag is guessed from the tags of the training stems that end like the word."""

@@ -2,7 +2,8 @@
 
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from itertools import groupby
+from functools import lru_cache, reduce
+from operator import or_
 from typing import Literal, NamedTuple
 
 import numpy as np
@@ -45,14 +46,25 @@ class Index:
         self.words, self.vowels = words, vowels
         self.everything = (1 << len(words)) - 1
         self._groups: dict[Slot, dict[str, list[int]]] = {}
+        self._columns: dict[Slot, list[str]] = {}
         self._meeting: dict[Condition, int] = {}
+
+    def column(self, slot: Slot) -> list[str]:
+        """Each word's value in a slot that holds just one."""
+        if slot not in self._columns:
+            self._columns[slot] = _column(self.words, slot, self.vowels)
+        return self._columns[slot]
 
     def groups(self, slot: Slot) -> Mapping[str, list[int]]:
         """The words that have each value in a slot."""
         if slot not in self._groups:
             groups = defaultdict(list)
-            for number, word in enumerate(self.words):
-                for value in self.values(word, slot):
+            if slot in ("feature", "segment"):
+                for number, word in enumerate(self.words):
+                    for value in self.values(word, slot):
+                        groups[value].append(number)
+            else:
+                for number, value in enumerate(self.column(slot)):
                     groups[value].append(number)
             self._groups[slot] = dict(groups)
         return self._groups[slot]
@@ -63,48 +75,59 @@ class Index:
         for condition in conditions:
             if condition not in self._meeting:
                 groups = self.groups(condition.slot)
-                numbers = [n for value in condition.values for n in groups.get(value, ())]
-                self._meeting[condition] = self.as_bits(numbers)
+                if len(condition.values) == 1:
+                    found = self.as_bits(groups.get(min(condition.values), ()))
+                else:
+                    alone = (Condition.equal(condition.slot, value) for value in condition.values)
+                    found = reduce(or_, (self.meeting([each]) for each in alone), 0)
+                self._meeting[condition] = found
             words &= self._meeting[condition]
         return words
 
-    def as_bits(self, numbers: Sequence[int]) -> int:
+    def as_bits(self, numbers: Sequence[int] | NDArray[np.intp]) -> int:
         """The set of the words at some places in the list."""
         flags = np.zeros(len(self.words), bool)
-        flags[list(numbers)] = True
+        flags[np.asarray(numbers, np.intp)] = True
         return int.from_bytes(np.packbits(flags, bitorder="little").tobytes(), "little")
 
     def as_array(self, words: int) -> NDArray[np.uint64]:
         """A set of words in blocks of 64 bits."""
         return np.frombuffer(words.to_bytes(8 * (len(self.words) // 64 + 1), "little"), np.uint64)
 
+    def flags(self, words: int) -> bytes:
+        """For each place in the list, whether a set has that word."""
+        return np.unpackbits(self.as_array(words).view(np.uint8), bitorder="little").tobytes()
+
     def numbers(self, words: int) -> NDArray[np.intp]:
         """The places in the list of a set of words."""
-        return (
-            np.unpackbits(self.as_array(words).view(np.uint8), bitorder="little")
-            .view(bool)
-            .nonzero()[0]
-        )
+        return np.frombuffer(self.flags(words), bool).nonzero()[0]
 
     def values(self, word: Word, slot: Slot) -> Iterable[str]:
         """What a word, which need not be in the list, has in a slot."""
-        stem = word.stem
-        match slot:
-            case "tag":
-                return [word.tag]
-            case "feature":
-                return tag_features(word.tag)
-            case "segment":
-                return dict.fromkeys(stem)
-            case "last vowel":
-                return [next((s for s in reversed(stem) if s in self.vowels), EDGE)]
-            case "last vowels":
-                return [" ".join([s for s in stem if s in self.vowels][-2:])]
-            case "syllables":
-                runs = sum(is_vowel for is_vowel, _ in groupby(stem, self.vowels.__contains__))
-                return [str(runs)]
-            case _:
-                return [stem[slot] if -len(stem) <= slot < len(stem) else EDGE]
+        if slot == "feature":
+            return _features(word.tag)
+        return dict.fromkeys(word.stem) if slot == "segment" else _column([word], slot, self.vowels)
+
+
+_features = lru_cache(maxsize=4096)(tag_features)
+
+
+def _column(words: Sequence[Word], slot: Slot, vowels: set[str]) -> list[str]:
+    stems, is_vowel = (word.stem for word in words), vowels.__contains__
+    match slot:
+        case int():
+            shortest = -slot if slot < 0 else slot + 1
+            return [stem[slot] if len(stem) >= shortest else EDGE for stem in stems]
+        case "last vowel":
+            return [next(filter(is_vowel, reversed(stem)), EDGE) for stem in stems]
+        case "last vowels":
+            return [" ".join([*filter(is_vowel, stem)][-2:]) for stem in stems]
+        case "syllables":
+            # A run of vowels starts wherever a 1 follows a 0.
+            shapes = (b"\0" + bytes(map(is_vowel, stem)) for stem in stems)
+            return [str(shape.count(b"\0\1")) for shape in shapes]
+        case _:
+            return [word.tag for word in words]
 
 
 def needs(change: Change) -> Iterator[Condition]:

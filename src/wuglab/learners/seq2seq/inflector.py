@@ -16,7 +16,7 @@ from wuglab.learners.protocols import TestAfter
 
 if TYPE_CHECKING:
     from wuglab.learners.seq2seq.coding import Alphabet, Coded, Integers
-    from wuglab.learners.seq2seq.network import Transducer
+    from wuglab.learners.seq2seq.network import NeuralTransducer
 
 MAX_SEGMENTS = 80
 """Time and memory grow with a stem's length times its form's."""
@@ -31,7 +31,7 @@ class Fitted(NamedTuple):
 
     lexicon: Lexicon
     alphabet: "Alphabet"
-    model: "Transducer"
+    model: "NeuralTransducer"
     losses: list[float]
     steps_per_epoch: int
 
@@ -96,7 +96,7 @@ class Seq2Seq(TrainingSettings):
         from wuglab.learners.neural.modules import ModuleNetwork
         from wuglab.learners.neural.trainer import Trainer
         from wuglab.learners.seq2seq.coding import Alphabet
-        from wuglab.learners.seq2seq.network import Transducer
+        from wuglab.learners.seq2seq.network import NeuralTransducer
 
         self._fitted, lexicon = None, in_canonical_order(lexicon)
         words = _checked(lexicon.words, lexicon)
@@ -105,7 +105,7 @@ class Seq2Seq(TrainingSettings):
         epochs, epochs_a_turn = self._epochs(len(tokens), lexicon.repetitions)
         examples = Examples(len(tokens), alphabet.size, self.batch_size, epochs, lexicon.seed)
         sizes = alphabet.size, alphabet.features, self.embedding, self.hidden
-        network = ModuleNetwork(lambda _: Transducer(*sizes, self.dropout))
+        network = ModuleNetwork(lambda _: NeuralTransducer(*sizes, self.dropout))
         tests = {n * epochs_a_turn: test for n, test in (test_after or {}).items()}
         pauses = {epoch for epoch in tests if epoch < epochs} | {epochs}
 

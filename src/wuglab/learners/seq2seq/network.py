@@ -26,7 +26,7 @@ NEVER = -1e4
 """Stands for log 0, whose gradients would be NaN."""
 
 
-class Stems(NamedTuple):
+class Encoded(NamedTuple):
     """What the encoder makes of some stems. A place is a segment or the `END`."""
 
     segments: Tensor
@@ -37,7 +37,7 @@ class Stems(NamedTuple):
     """[words, 1, embedding]"""
 
 
-class Transducer(nn.Module):
+class NeuralTransducer(nn.Module):
     """Called with a batch of words, it gives the mean of minus their forms' log probabilities."""
 
     def __init__(
@@ -79,7 +79,7 @@ class Transducer(nn.Module):
         ends = (torch.tensor(words.form_lengths), torch.tensor(words.stem_lengths))
         return torch.stack(copied, 1)[torch.arange(len(forms)), *ends]
 
-    def encode(self, words: Coded) -> Stems:
+    def encode(self, words: Coded) -> Encoded:
         segments, tags = torch.tensor(words.stems), self.embed_tags(torch.tensor(words.tags))
         inputs = self._inputs(segments, tags[:, None])
         # Each stem is reversed within its own length, so that no state has read any padding.
@@ -87,16 +87,16 @@ class Transducer(nn.Module):
         mirror = torch.arange(len(segments))[:, None], (lengths[:, None] - places).clamp(min=0)
         sides = self.rightward(inputs)[0], self.leftward(inputs[mirror])[0][mirror]
         states = torch.cat([*sides, inputs[..., : tags.shape[1]]], 2)
-        return Stems(segments, self.from_encoder(self.dropout(states)), tags[:, None])
+        return Encoded(segments, self.from_encoder(self.dropout(states)), tags[:, None])
 
     def decode(
-        self, stems: Stems, last: Tensor, memory: tuple[Tensor, Tensor] | None = None
+        self, stems: Encoded, last: Tensor, memory: tuple[Tensor, Tensor] | None = None
     ) -> tuple[Tensor, tuple[Tensor, Tensor]]:
         """The decoder's state after each of the segments `last`, and its memory after them all."""
         states, after = self.decoder(self._inputs(last, stems.tags), memory)
         return self.from_decoder(self.dropout(states)), after
 
-    def edits(self, stems: Stems, decoded: Tensor, last: Tensor) -> Tensor:
+    def edits(self, stems: Encoded, decoded: Tensor, last: Tensor) -> Tensor:
         """Log probabilities, [words, turns, places, 2, edits], where 1 is after an insertion."""
         joint = torch.tanh(stems.states[:, None] + decoded[:, :, None])
         weight, bias = (
@@ -146,7 +146,7 @@ def at_start(segments: Tensor) -> Tensor:
 
 
 def deleting(edits: Tensor) -> tuple[Tensor, Tensor]:
-    """Log probabilities: of deleting all before each place, and its own after an insertion."""
+    """The log probabilities of deleting up to each place, and there just after an insertion."""
     deletions = edits[..., DELETE]
     return functional.pad(deletions[..., :-1, 0].cumsum(-1), (1, 0)), deletions[..., 1]
 

@@ -9,7 +9,7 @@ from torch import Tensor
 
 from wuglab.learners.seq2seq import network
 from wuglab.learners.seq2seq.coding import END, START, UNHEARD, Coded
-from wuglab.learners.seq2seq.network import COPY, INSERT, NEVER, REPEAT, Stems, Transducer
+from wuglab.learners.seq2seq.network import COPY, INSERT, NEVER, REPEAT, Encoded, NeuralTransducer
 
 MARGIN = 12.0
 """A hypothesis so many nats behind a finished form is dropped."""
@@ -17,10 +17,10 @@ _FAINTEST = -80.0
 """Smaller numbers than e to this power are denormal, and so slow."""
 
 Found = list[tuple[float, list[int]]]
-"""Forms, after their log probabilities, the likeliest first."""
+"""Log probabilities and their forms, the likeliest first."""
 
 
-def likeliest_forms(model: Transducer, words: Coded, width: int, longest: int) -> list[Found]:
+def likeliest_forms(model: NeuralTransducer, words: Coded, width: int, longest: int) -> list[Found]:
     """Up to `width` forms for each stem, with at most `longest` segments more than it has."""
     stems, count = model.encode(words), len(words.stems)
     limits = torch.tensor(words.stem_lengths) + longest
@@ -28,7 +28,7 @@ def likeliest_forms(model: Transducer, words: Coded, width: int, longest: int) -
     pointer, memory = network.at_start(stems.segments), None
     best, found = torch.full((count,), NEVER), [Found() for _ in range(count)]
     while len(owner):
-        own, last = Stems(*(part[owner] for part in stems)), written[:, -1:]
+        own, last = Encoded(*(part[owner] for part in stems)), written[:, -1:]
         decoded, memory = model.decode(own, last, memory)
         edits = model.edits(own, decoded, last)[:, 0]  # [hypotheses, places, 2, edits]
         ready = network.after_deletions(pointer, *network.deleting(edits))

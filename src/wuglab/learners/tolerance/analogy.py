@@ -13,14 +13,14 @@ RHYME = 2
 """One shared segment is too often chance: it would spread a change that failed the threshold."""
 LONGEST_ENDING = 6
 _PRIOR = 5
-"""The votes that the shorter endings have beside those of a longer one."""
+"""The weight, in votes, of the scores from the shorter endings."""
 
 
 class Analogy:
     """The words that no rule covers, by tag and ending.
 
-    Only a rhyme is an analogue, unless the list gives ground for looser ones: a rule that beats
-    chance, or free variation in most of its types.
+    An analogue must rhyme with the stem. Any word will do, though, if the list has a rule that
+    beats chance, or if most of its types have several forms.
     """
 
     def __init__(self, rules: DecisionList) -> None:

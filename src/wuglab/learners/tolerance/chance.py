@@ -13,6 +13,7 @@ from collections.abc import Iterable, Sequence
 from functools import cached_property, lru_cache
 from itertools import accumulate
 
+from wuglab.core.measures import log_choose
 from wuglab.core.threshold import Formula, threshold
 
 MAX_P = 0.05
@@ -43,15 +44,11 @@ def tail(words: int, takers: int, types: int, followers: int) -> float:
 @lru_cache(maxsize=1 << 14)
 def _chances(words: int, takers: int, types: int, fewest: int) -> tuple[float, ...]:
     """Of each possible number of followers, from the most down to the `fewest`."""
-    others, draws = words - takers, _log_choose(words, types)
+    others, draws = words - takers, log_choose(words, types)
     return tuple(
-        math.exp(_log_choose(takers, k) + _log_choose(others, types - k) - draws)
+        math.exp(log_choose(takers, k) + log_choose(others, types - k) - draws)
         for k in range(min(types, takers), max(fewest, types - others) - 1, -1)
     )
-
-
-def _log_choose(n: int, k: int) -> float:
-    return math.lgamma(n + 1) - math.lgamma(k + 1) - math.lgamma(n - k + 1)
 
 
 class Shuffles:

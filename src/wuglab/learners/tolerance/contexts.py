@@ -42,12 +42,10 @@ class Contexts:
         self._starts: list[int] = []
         self._columns: list[Sequence[int] | Ints] = []
 
-        def slot(name: Slot) -> list[str]:
-            return [value for word in words for value in self._index.values(word, name)]
-
         def endings(length: int) -> list[Symbols]:
             return [stem[-length:] if len(stem) >= length else () for stem in stems]
 
+        slot = self._index.column
         last_vowels = slot("last vowel")
         self._add(endings(1), _ending)
         self._add_classes(-1, slot(-1), [()] * len(stems))
@@ -82,9 +80,9 @@ class Contexts:
         """Whether a word, which need not be in the list, is in a context."""
         return all(not c.values.isdisjoint(self._index.values(word, c.slot)) for c in schema)
 
-    def meeting(self, schema: Schema) -> set[int]:
-        """The words of the list that are in a context."""
-        return set(self._index.numbers(self._index.meeting(schema)).tolist())
+    def has_any(self, schema: Schema, members: Sequence[int]) -> bool:
+        """Whether any of some words of the list is in a context."""
+        return bool(members and self._index.meeting(schema) & self._index.as_bits(members))
 
     def _add(self, keys: Iterable[Hashable], maker: Callable[..., Schema]) -> None:
         """A column with a context for each distinct key. An empty key is none."""

@@ -10,7 +10,7 @@ from wuglab.learners.morphology.ordering import support
 from wuglab.learners.morphology.schemas import Schema
 from wuglab.learners.tolerance.chance import MAX_P
 from wuglab.learners.tolerance.contexts import Contexts, context_text
-from wuglab.learners.tolerance.pools import Pool
+from wuglab.learners.tolerance.nodes import Node
 from wuglab.learners.tolerance.search import Search
 from wuglab.learners.tolerance.word_types import Types
 
@@ -29,7 +29,7 @@ class CandidateRule:
     schemas: tuple[Schema, ...] = ()
     """A stem must meet one of them, if there are any."""
     p: float | None = None
-    """None if it was not the search's find."""
+    """None for a general rule, which is not tested against chance."""
     elsewhere: bool = False
     """Whether earlier rules take some words of its tag."""
     order: int | None = None
@@ -75,8 +75,8 @@ class DecisionList:
         self._names: dict[int | None, str] = {}
         self._search = search = Search(types, contexts, formula, max_p)
         self._by_tag: dict[str | None, list[CandidateRule]] = {}
-        for pool in search.pools:
-            self._add(self._rule(pool))
+        for node in search.nodes:
+            self._add(self._rule(node))
         self.rules: list[CandidateRule] = []
         """The most followed first."""
         for tag in sorted(self._by_tag, key=lambda tag: tag is None):
@@ -116,9 +116,9 @@ class DecisionList:
                 if not schemas or any(self._search.contexts.meets(word, s) for s in schemas):
                     yield rule
 
-    def accidents(self) -> list[CandidateRule]:
-        """Rules for the words in gaps that pass the threshold, as a shuffled list's often would."""
-        return [self._rule(pool) for pool in self._search.accidents()]
+    def chance_rules(self) -> list[CandidateRule]:
+        """Rules for the words in gaps that pass the threshold, but not the test against chance."""
+        return [self._rule(node) for node in self._search.chance_rules()]
 
     def failed_rules(self) -> Iterator[CandidateRule]:
         """For each tag, its few commonest changes that are not productive over all its words."""
@@ -128,21 +128,21 @@ class DecisionList:
             shared = [types.candidates[c] for c, own in types.takers(members).items() if own[1:]]
             for change in shared[:_RIVALS_SHOWN] or [types.changes[members[0]]]:
                 rule = CandidateRule(
-                    change, tag if len(tags) > 1 else None, *types.sort(members, change)
+                    change, tag if len(tags) > 1 else None, *types.partition(members, change)
                 )
                 if not rule.is_productive(self.formula):
                     yield rule
 
-    def _rule(self, pool: Pool) -> CandidateRule:
-        assert pool.change is not None
-        change = self.types.candidates[pool.change]
-        followers, exceptions = self.types.sort(pool.members, change)
-        schemas = (pool.schema,) if pool.schema else ()
-        elsewhere = any(part.change is not None for top in pool.narrower for part in top.in_order())
-        return CandidateRule(change, pool.tag, followers, exceptions, schemas, pool.p, elsewhere)
+    def _rule(self, node: Node) -> CandidateRule:
+        assert node.change is not None
+        change = self.types.candidates[node.change]
+        followers, exceptions = self.types.partition(node.members, change)
+        schemas = (node.schema,) if node.schema else ()
+        elsewhere = any(part.change is not None for top in node.narrower for part in top.in_order())
+        return CandidateRule(change, node.tag, followers, exceptions, schemas, node.p, elsewhere)
 
     def _add(self, rule: CandidateRule) -> None:
-        """Join it to the last rule with its change, unless it would then take another's words."""
+        """Add a rule, merged with the last one for its change unless that takes another's words."""
         own = self._by_tag.setdefault(rule.tag, [])
         alike = [at for at, other in enumerate(own) if other.change == rule.change]
         if alike and rule.schemas and (earlier := own[alike[-1]]).schemas:
@@ -153,9 +153,9 @@ class DecisionList:
                 exceptions=sorted(earlier.exceptions + rule.exceptions),
                 p=max(earlier.p or 0, rule.p or 0),
             )
-            between = (i for r in own[alike[-1] + 1 :] for i in (*r.followers, *r.exceptions))
-            reach = self._search.contexts.meeting(rule.schemas[0])
-            if union.is_productive(self.formula) and reach.isdisjoint(between):
+            between = [i for r in own[alike[-1] + 1 :] for i in (*r.followers, *r.exceptions)]
+            takes_others = self._search.contexts.has_any(rule.schemas[0], between)
+            if union.is_productive(self.formula) and not takes_others:
                 own[alike[-1]] = union
                 return
         own.append(rule)

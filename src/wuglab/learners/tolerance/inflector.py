@@ -101,7 +101,7 @@ class RecursiveTolerance(Settings):
 
 
 class _Grammar:
-    """A list's words and rules. One for what was retained of a `whole` list makes no guesses."""
+    """A list's words and rules. If it is the retained part of a `whole` list, it never guesses."""
 
     def __init__(
         self, lexicon: Lexicon, formula: Formula, max_p: float, whole: DecisionList | None = None

@@ -16,7 +16,7 @@ _NEGLIGIBLE = 1e-15
 
 
 def is_fallback(rule: str) -> bool:
-    """Whether a guess of this rule stands where the Principle has no answer, and people guess."""
+    """Whether an answer with this label is a guess, made where no productive rule applies."""
     return rule == NO_RULE or BY_ANALOGY in rule
 
 

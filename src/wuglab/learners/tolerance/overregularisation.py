@@ -10,7 +10,7 @@ from dataclasses import dataclass, field
 
 from wuglab.io.readers.chat import Use
 from wuglab.io.readers.english import PAST, adult_forms
-from wuglab.learners.tolerance.transcript_counts import Whose, by_speaker_and_age
+from wuglab.learners.tolerance.transcript_counts import SpeakerRule, by_speaker_and_age
 from wuglab.learners.tolerance.wordlist_counts import Record
 
 _UNRATED_VERBS = {
@@ -53,7 +53,7 @@ def overregularisation(uses: Iterable[Use]) -> Overregularisation:
     return found
 
 
-def _error(whose: Whose, use: Use) -> Record:
+def _error(whose: SpeakerRule, use: Use) -> Record:
     said, word = use.utterance, use.word
     where = {"place": said.place, "utterance": said.text}
     return whose.labels(said) | {"stem": word.lemma, "form": word.form} | where

@@ -7,9 +7,9 @@ from dataclasses import dataclass, field
 
 from wuglab.core.threshold import Formula
 from wuglab.io.readers.chat import Utterance
-from wuglab.io.readers.chat_tiers import Word
+from wuglab.io.readers.chat_tiers import SpokenWord
 from wuglab.io.readers.english import PAST, adult_forms, inflected, stem_of
-from wuglab.learners.tolerance.transcript_counts import Whose, by_age
+from wuglab.learners.tolerance.transcript_counts import SpeakerRule, by_age
 from wuglab.learners.tolerance.wordlist_counts import Record, verdict
 
 _PARTICIPLE = re.compile(r"PRESP|PASTP|PROG|PERF|Part|Ger")
@@ -19,11 +19,11 @@ _PARTICIPLE = re.compile(r"PRESP|PASTP|PROG|PERF|Part|Ger")
 class _Month:
     """One speaker's words in one month, each with the first utterance that has it."""
 
-    first: dict[Word, Utterance] = field(default_factory=dict)
-    tokens: Counter[Word] = field(default_factory=Counter)
+    first: dict[SpokenWord, Utterance] = field(default_factory=dict)
+    tokens: Counter[SpokenWord] = field(default_factory=Counter)
 
 
-class Stems:
+class StemCounter:
     """Gathers the verbs and nouns that each speaker said other than in imitation.
 
     A stem is an exception if adults have only an irregular form for it. One with both kinds, like
@@ -31,14 +31,14 @@ class Stems:
     """
 
     def __init__(self) -> None:
-        self._speech: dict[Whose, dict[int | None, _Month]] = defaultdict(
+        self._speech: dict[SpeakerRule, dict[int | None, _Month]] = defaultdict(
             lambda: defaultdict(_Month)
         )
 
-    def add(self, said: Utterance, words: Iterable[Word]) -> None:
+    def add(self, said: Utterance, words: Iterable[SpokenWord]) -> None:
         """Take in an English utterance."""
         if not said.imitation:
-            month = self._speech[Whose.of(said, rule="")][said.speaker.months]
+            month = self._speech[SpeakerRule.of(said, rule="")][said.speaker.months]
             for word in words:
                 month.first.setdefault(word, said)
                 month.tokens[word] += 1
@@ -64,12 +64,12 @@ class Stems:
 class _Tally:
     """One speaker's stems so far under one rule."""
 
-    whose: Whose
+    whose: SpeakerRule
     doubtful: set[tuple[str, str]]
     stems: dict[str, Record] = field(default_factory=dict)
     overregularised: dict[str, None] = field(default_factory=dict)
 
-    def add(self, uses: list[tuple[str, Word]], month: _Month, formula: Formula) -> Record:
+    def add(self, uses: list[tuple[str, SpokenWord]], month: _Month, formula: Formula) -> Record:
         """Count another month. Its row lists the exceptions that are new."""
         new = []
         for lemma, word in uses:
@@ -100,7 +100,7 @@ class _Tally:
         }
 
 
-def _by_rule(month: _Month) -> dict[str, list[tuple[str, Word]]]:
+def _by_rule(month: _Month) -> dict[str, list[tuple[str, SpokenWord]]]:
     uses = defaultdict(list)
     for word in month.first:
         if stem := stem_of(word):
@@ -108,7 +108,7 @@ def _by_rule(month: _Month) -> dict[str, list[tuple[str, Word]]]:
     return uses
 
 
-def _irregular_form(rule: str, lemma: str, word: Word) -> str | None:
+def _irregular_form(rule: str, lemma: str, word: SpokenWord) -> str | None:
     """The form that makes a stem an exception. An error of the speaker's own does not."""
     adult, found = adult_forms(rule, lemma), inflected(word)
     if adult.only:

@@ -28,7 +28,7 @@ def transcript_paths(source: object) -> list[Path]:
     return []
 
 
-class Whose(NamedTuple):
+class SpeakerRule(NamedTuple):
     """One speaker's use of one rule. Sorting puts the target children first."""
 
     bystander: bool
@@ -37,7 +37,7 @@ class Whose(NamedTuple):
     rule: str
 
     @classmethod
-    def of(cls, said: Utterance, rule: str) -> "Whose":
+    def of(cls, said: Utterance, rule: str) -> "SpeakerRule":
         return cls(not said.by_target, said.speaker.child, said.speaker.code, rule)
 
     def labels(self, said: Utterance | None = None) -> Record:
@@ -52,11 +52,11 @@ def by_age(months: int | None) -> float:
     return math.inf if months is None else months
 
 
-def by_speaker_and_age(uses: Iterable[Use]) -> Iterator[tuple[Whose, list[list[Use]]]]:
+def by_speaker_and_age(uses: Iterable[Use]) -> Iterator[tuple[SpeakerRule, list[list[Use]]]]:
     """Each speaker's uses of each rule, month by month."""
-    groups: dict[Whose, dict[int | None, list[Use]]] = defaultdict(dict)
+    groups: dict[SpeakerRule, dict[int | None, list[Use]]] = defaultdict(dict)
     for use in uses:
-        group = groups[Whose.of(use.utterance, use.word.rule)]
+        group = groups[SpeakerRule.of(use.utterance, use.word.rule)]
         group.setdefault(use.utterance.speaker.months, []).append(use)
     for whose, group in sorted(groups.items()):
         yield whose, [group[months] for months in sorted(group, key=by_age)]

@@ -3,6 +3,7 @@
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field, replace
+from heapq import nsmallest
 from typing import Any, NamedTuple
 
 from wuglab.core.errors import InputError
@@ -38,7 +39,9 @@ class Vocabulary:
             for w, place in zip(words.words, words.places, strict=True)
         ]
         order = sorted(range(len(words.words)), key=lambda i: -words.words[i].frequency)
-        self.ranks = {index: rank for rank, index in enumerate(order, 1)}
+        self.ranks = [0] * len(order)
+        for rank, index in enumerate(order, 1):
+            self.ranks[index] = rank
 
 
 @dataclass(frozen=True)
@@ -62,7 +65,7 @@ class RuleCount:
                 break
             since = size
         entries, rank = self.vocabulary.entries, self.vocabulary.ranks.__getitem__
-        examples = (entries[index] for index in sorted(self.followers, key=rank)[:_EXAMPLES])
+        examples = (entries[index] for index in nsmallest(_EXAMPLES, self.followers, key=rank))
         types = len(self.followers) + len(self.exceptions)
         return {
             "rule": self.rule,
@@ -129,7 +132,7 @@ def count_rules(lexicon: Lexicon, words: WordList, formula: Formula) -> Findings
 
     tags = types.by_tag(types.variants)
     supported = [rule for rule in found.rules if not found.by_chance(rule)]
-    by_chance = [*(rule for rule in found.rules if found.by_chance(rule)), *found.accidents()]
+    by_chance = [*(rule for rule in found.rules if found.by_chance(rule)), *found.chance_rules()]
     doublets = sum(len(own) > 1 for own in types.variants.values())
     note = (
         f"In N and e, a stem with several forms for a tag ({doublets:,} here) is one type, "

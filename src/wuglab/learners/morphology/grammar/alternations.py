@@ -1,7 +1,7 @@
 """Segments of affixes that stand for one another, each where the stem calls for it.
 
 Two segments alternate if they fill the same places in affixes, and the nearest segment on a tier
-says which one it will be. The tier is all segments, or the vowels without those that say nothing,
+says which one it will be. The tier is all segments, or the vowels without the neutral ones,
 much as in Belth's (2024) learner, which also takes the unhelpful segments off a tier.
 """
 
@@ -14,7 +14,7 @@ from typing import NamedTuple
 from wuglab.core.records import Symbols
 from wuglab.learners.morphology.grammar.edges import VARY, Edge, listed
 from wuglab.learners.morphology.schemas import EDGE
-from wuglab.learners.morphology.survey import Survey
+from wuglab.learners.morphology.training_data import TrainingData
 
 _LEAST_USES, _AMPLE_USES = 5, 20
 _LEAST_SHARE = {True: 0.03, False: 0.1}
@@ -46,9 +46,9 @@ class Alternation(NamedTuple):
     def realised(self, text: Sequence[str], place: int) -> str:
         return self.after.get(_context(text, place, self.tier), self.elsewhere)
 
-    def text(self, where: str, survey: Survey) -> str:
+    def text(self, where: str, training: TrainingData) -> str:
         """Such as `A → e after e, i; a elsewhere, on the tier of vowels`."""
-        names = {members: f"[{name}]" for name, members in survey.classes.items()}
+        names = {members: f"[{name}]" for name, members in training.classes.items()}
         cases = [
             f"{member} {where} {names.get(frozenset(own)) or listed(own)}"
             for member, own in _contexts_of(self.after).items()
@@ -57,7 +57,7 @@ class Alternation(NamedTuple):
         text = f"{self.name} → {'; '.join([*cases, self.elsewhere])} elsewhere"
         if self.tier is None:
             return text
-        skipped = listed(survey.vowels - self.tier)
+        skipped = listed(training.vowels - self.tier)
         return f"{text}, on the tier of vowels" + (f" other than {skipped}" if skipped else "")
 
     def by_classes(self, classes: Iterable[frozenset[str]]) -> "Alternation":
@@ -88,27 +88,29 @@ def abstracted(text: Symbols, alternations: Sequence[Alternation]) -> Symbols:
     return tuple(steps)
 
 
-def find_alternations(edges: Sequence[Edge], survey: Survey, taken: set[str]) -> list[Alternation]:
-    """Join classes of segments, those that share most places first. Names avoid those `taken`."""
-    sample = list(zip(edges, survey.words, strict=True))[:: 1 + len(edges) // _SAMPLE]
+def find_alternations(
+    edges: Sequence[Edge], training: TrainingData, taken: set[str]
+) -> list[Alternation]:
+    """Merge sets of segments, those that share most places first. No name is one of the `taken`."""
+    sample = list(zip(edges, training.words, strict=True))[:: 1 + len(edges) // _SAMPLE]
     uses: dict[frozenset[str], list[Use]] = defaultdict(list)
     frames: dict[frozenset[str], Counter[Symbols]] = defaultdict(Counter)
     for edge, word in sample:
-        for place, frame in _frames(edge, word.tag, survey.vowels):
+        for place, frame in _frames(edge, word.tag, training.vowels):
             uses[segment := frozenset([edge.text[place]])].append((edge.text, place))
             frames[segment][frame] += 1
     found: dict[frozenset[str], Alternation] = {}
     tried: set[frozenset[str]] = set()
     while pairs := [
-        pair for pair in _alike(frames, survey.vowels) if pair[1] | pair[2] not in tried
+        pair for pair in _alike(frames, training.vowels) if pair[1] | pair[2] not in tried
     ]:
         _, one, other = max(pairs, key=lambda pair: (pair[0], sorted(pair[1] | pair[2])))
         tried.add(both := one | other)
         joint = uses[one] + uses[other]
         is_common = len(joint) >= _LEAST_WORDS * len(sample)
-        if is_common and (alternation := _predicted(joint, uses[one], survey.vowels)):
+        if is_common and (alternation := _predicted(joint, uses[one], training.vowels)):
             found = {key: each for key, each in found.items() if not key & both}
-            found[both] = alternation.by_classes(survey.classes.values())
+            found[both] = alternation.by_classes(training.classes.values())
             uses[both], frames[both] = joint, frames.pop(one) + frames.pop(other)
     named = []
     for alternation in sorted(found.values(), key=lambda each: -each.uses):
@@ -188,7 +190,7 @@ def _table(uses: Sequence[Use], tier: frozenset[str] | None) -> dict[str, Counte
 
 
 def _errors(uses: Sequence[Use], tier: frozenset[str] | None) -> float:
-    """Of guessing the commonest member in each context. A context that is seen once is half one."""
+    """Of guessing the commonest member in each context. A context seen once adds half an error."""
     rows = _table(uses, tier).values()
     return sum(own.total() - max(own.values()) + 0.5 * (own.total() == 1) for own in rows)
 

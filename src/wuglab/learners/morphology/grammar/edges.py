@@ -5,6 +5,7 @@ Both edges are read outward from the stem, so a prefix is a suffix of the word s
 
 from collections import Counter
 from collections.abc import Iterable, Sequence
+from functools import cache
 from typing import NamedTuple
 
 from wuglab.core.records import Symbols, Word
@@ -32,12 +33,12 @@ class Edge(NamedTuple):
         """Each removal, the repetition and each added segment, the last as `text` has them."""
         repetition = (f"{REPEAT}{self.repeated}",) if self.repeated else ()
         added = (text or self.text)[self.kept + self.repeated :]
-        return (*(REMOVE + segment for segment in self.removed), *repetition, *added)
+        return (*[REMOVE + segment for segment in self.removed], *repetition, *added)
 
     def around(self, start: int, stop: int) -> tuple[str, str]:
         """The segments of the form before and after some steps."""
-        before, after = (self._place(step) for step in (start, stop))
-        return self.text[before - 1] if before else EDGE, [*self.text, EDGE][after]
+        text, before, after = self.text, self._place(start), self._place(stop)
+        return text[before - 1] if before else EDGE, text[after] if after < len(text) else EDGE
 
     def around_affixes(self) -> tuple[str, str]:
         """The segments of the form before and after the place where its affixes start."""
@@ -72,7 +73,7 @@ def listed(segments: Iterable[str]) -> str:
 
 
 def parts_of(words: Sequence[Word], changes: Sequence[Change], vowels: set[str]) -> list[Parts]:
-    """An insertion that is mostly beside the same segment counts as a change of that one."""
+    """Each word's parts. An insertion that mostly has one neighbour counts as a change of that."""
     changes = _without_citation_endings(words, changes, vowels)
     spans = [_inner_spans(word.stem, change) for word, change in zip(words, changes, strict=True)]
     readings = [
@@ -93,12 +94,13 @@ def parts_of(words: Sequence[Word], changes: Sequence[Change], vowels: set[str])
 def _without_citation_endings(
     words: Sequence[Word], changes: Sequence[Change], vowels: set[str]
 ) -> list[Change]:
-    """An ending that stems often lose is lost by all that change there, though part may come back.
+    """Treat an ending that many stems lose as lost whole, even where an affix restores part of it.
 
     Turkish *yapmak* gives *yapmadı* by losing *-mak* like any verb, and not only *-k*. Endings
     that differ only in their vowels count as one.
     """
 
+    @cache
     def frame(segments: Symbols) -> Symbols:
         return tuple(VARY if segment in vowels else segment for segment in segments)
 

@@ -21,7 +21,7 @@ from wuglab.learners.morphology.grammar.parser import Parser
 from wuglab.learners.morphology.grammar.rules import GrammarRule, RuleWriter
 from wuglab.learners.morphology.inflection_rules import covered
 from wuglab.learners.morphology.schemas import Index
-from wuglab.learners.morphology.survey import Survey
+from wuglab.learners.morphology.training_data import TrainingData
 
 _EXAMPLES = 3
 
@@ -29,26 +29,26 @@ _EXAMPLES = 3
 class Grammar:
     """Stem changes, affixes and alternations. Every training word has a derivation by them."""
 
-    def __init__(self, survey: Survey) -> None:
-        self._survey, writer = survey, RuleWriter(survey)
-        parts = parts_of(survey.words, survey.changes, survey.vowels)
-        taken = {segment for word in survey.words for segment in (*word.stem, *(word.form or ()))}
+    def __init__(self, training: TrainingData) -> None:
+        self._training, writer = training, RuleWriter(training)
+        parts = parts_of(training.words, training.changes, training.vowels)
+        taken = {segment for word in training.words for segment in (*word.stem, *(word.form or ()))}
         self.rules = list(writer.inside([each.mutations for each in parts]))
         self.alternations: dict[int, list[Alternation]] = {}
         self._out_of_order: set[tuple[GrammarRule, GrammarRule]] = set()
         for side in (SUFFIX, PREFIX):
             edges = [each.edges[side] for each in parts]
-            self.alternations[side] = find_alternations(edges, survey, taken)
+            self.alternations[side] = find_alternations(edges, training, taken)
             self._add_morphs(writer, edges, side)
         self.rules.sort(key=lambda rule: -len(rule.members))
         self._alone = {rule.members[0] for rule in self.rules if len(rule.members) == 1}
-        self.exceptional = len(self._alone) / max(1, len(survey.words))
+        self.exceptional = len(self._alone) / max(1, len(training.words))
         """The share of the words that need a pattern of their own."""
 
     def _add_morphs(self, writer: RuleWriter, edges: Sequence[Edge], side: int) -> None:
-        """Two morphs may come in any order, unless training has them only in the other."""
+        """Find one edge's rules. Two of them may come in either order, unless training has one."""
         abstract = [abstracted(edge.text, self.alternations[side]) for edge in edges]
-        found = Segmentation(edges, abstract, self._survey.index, side).morphs
+        found = Segmentation(edges, abstract, self._training.index, side).morphs
         morphs = [part for morph in found for part in writer.divided(morph)]
         in_words = defaultdict(list)
         rules = _stated_once(list(writer.at_edge(morphs, edges, side)))
@@ -63,7 +63,7 @@ class Grammar:
 
     def applicable(self, words: Sequence[Word]) -> list[list[GrammarRule]]:
         """For each stem and tag, the rules whose conditions it meets."""
-        index, found = Index(words, self._survey.vowels), [list[GrammarRule]() for _ in words]
+        index, found = Index(words, self._training.vowels), [list[GrammarRule]() for _ in words]
         for rule in self.rules:
             for number in covered(rule.schema, index):
                 found[number].append(rule)
@@ -87,16 +87,16 @@ class Grammar:
             if not self._is_exceptional(rule):
                 lines[rule.text].append(rule)
         rows = sorted(map(self._row, lines.values()), key=lambda row: -row["count"])
-        rules, survey = [*self._alternation_rows(), *rows], self._survey
+        rules, training = [*self._alternation_rows(), *rows], self._training
         exceptions = [
-            {"rule": survey.changes[n].text(survey.lexicon.separator), "count": 1}
-            | {"tag": survey.words[n].tag, "examples": self._examples([n])}
+            {"rule": training.changes[n].text(training.lexicon.separator), "count": 1}
+            | {"tag": training.words[n].tag, "examples": self._examples([n])}
             for n in sorted(self._alone)
         ]
         return {"rules": rules, "exceptions": exceptions, "rule_count": len(rules)}
 
     def _is_exceptional(self, rule: GrammarRule) -> bool:
-        """What just two exceptions share, as *made* and *took* both lose *-ke*, is no rule."""
+        """Whether only one or two exceptions follow it, as *made* and *took* both lose *-ke*."""
         return len(rule.members) < 3 and self._alone.issuperset(rule.members)
 
     def _row(self, cases: Sequence[GrammarRule]) -> dict[str, Any]:
@@ -115,7 +115,7 @@ class Grammar:
                 using = [rule for rule in self.rules if VARY + each.name in rule.steps]
                 if members := sorted({word for rule in using for word in rule.members}):
                     yield {
-                        "rule": each.text("after" if side == SUFFIX else "before", self._survey),
+                        "rule": each.text("after" if side == SUFFIX else "before", self._training),
                         "count": each.right,
                         "scope": each.uses,
                         "examples": self._examples(members),
@@ -123,7 +123,7 @@ class Grammar:
                     }
 
     def _examples(self, members: Sequence[int]) -> list[str]:
-        lexicon = self._survey.lexicon
+        lexicon = self._training.lexicon
         shown = (lexicon.words[number] for number in members[:_EXAMPLES])
         return [pair_text(word.stem, word.form, lexicon.separator) for word in shown]
 

@@ -11,7 +11,9 @@ import math
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
+from functools import cache
 
+from wuglab.core.measures import log_choose
 from wuglab.core.records import Symbols
 from wuglab.learners.morphology.changes import REPEAT
 from wuglab.learners.morphology.grammar.edges import REMOVE, Edge, is_added
@@ -20,12 +22,12 @@ from wuglab.learners.morphology.schemas import Condition, Index
 _STEP_COSTS = (0.5, 1.0, 2.0, 4.0, 8.0)
 """Nats to spell out one step of one word, in each round."""
 _REMOVING_FROM = 2.0
-"""Affixes get the first rounds to themselves, lest a change of the stem swallow one."""
+"""Morphs that remove segments wait for this round, so that none absorbs an affix beside it."""
 _LISTING_COST = 2.0
 """Nats to spell one step of a morph."""
 _LONGEST, _MOST_FEATURES = 14, 4
-_LEAST_SHARE = {1: 0.4}
-_LEAST_LONG_SHARE = 0.2
+_LEAST_SHORT_SHARE, _LEAST_LONG_SHARE = 0.4, 0.2
+"""Of the words with its features, for a morph of one step and for a longer one."""
 
 Place = tuple[int, int]
 """A word, and the first of some steps at its edge."""
@@ -73,16 +75,14 @@ class Segmentation:
         self.morphs = self._merged()
 
     def _candidates(self) -> dict[Symbols, list[Place]]:
-        found = defaultdict(list)
+        found, pieces = defaultdict(list), cache(_pieces)
         for word, spellings in enumerate(self._spellings):
-            for start, stop in _spans(spellings[1]):
-                mixed = not is_added(spellings[1][start])
-                for steps in dict.fromkeys(each[start:stop] for each in spellings[mixed:]):
-                    found[steps].append((word, start))
+            for steps, start in pieces(*spellings):
+                found[steps].append((word, start))
         return {steps: places for steps, places in found.items() if len(places) > 1}
 
     def _extract(self, candidates: dict[Symbols, list[Place]], cost: float) -> None:
-        """Take the best morph until none gains. Gains mostly fall, so few are worked out again."""
+        """Take the best morph until none gains. The search is lazy, since gains seldom rise."""
         queue = [
             (-(len(places) * cost - _LISTING_COST) * len(steps), rank, steps)
             for rank, (steps, places) in enumerate(candidates.items())
@@ -91,11 +91,8 @@ class Segmentation:
         heapq.heapify(queue)
         while queue and queue[0][0] < 0:
             _, rank, steps = heapq.heappop(queue)
-            free = [
-                p
-                for p in candidates[steps]
-                if not any(self._owners[p[0]][p[1] : p[1] + len(steps)])
-            ]
+            owners, length = self._owners, len(steps)
+            free = [p for p in candidates[steps] if not any(owners[p[0]][p[1] : p[1] + length])]
             if len(free) < 2:
                 del candidates[steps]
                 continue
@@ -113,7 +110,7 @@ class Segmentation:
         self, steps: Symbols, places: Sequence[Place], cost: float
     ) -> tuple[float, tuple[Condition, ...], int]:
         """The gain under the best conjunction of features, and the words that have those."""
-        users, scope = sum({1 << word for word, _ in places}), 0
+        users, scope = self._index.as_bits([word for word, _ in places]), 0
         for start in {start for _, start in places}:
             able = self._index.meeting(needed(steps, start, self._side))
             scope |= able if is_added(steps[0]) else able & ~self._removing[start]
@@ -121,15 +118,14 @@ class Segmentation:
 
         def gain(scope: int) -> float:
             count, size = (users & scope).bit_count(), scope.bit_count()
-            return count * len(steps) * cost - nats(count, size) if count > 1 else -math.inf
+            return count * len(steps) * cost - log_choose(size, count) if count > 1 else -math.inf
 
         best, chosen = gain(scope), list[Condition]()
         # A change of the stem that also adds segments is phonology, and marks no feature.
         useful = {} if _replaces(steps) else self._features
         for _ in range(_MOST_FEATURES):
-            useful = {
-                c: words for c, words in useful.items() if (words & users & scope).bit_count() > 1
-            }
+            inside = users & scope
+            useful = {c: words for c, words in useful.items() if (words & inside).bit_count() > 1}
             gains = {
                 c: gain(scope & words) - price * (len(chosen) + 1) for c, words in useful.items()
             }
@@ -137,17 +133,19 @@ class Segmentation:
                 break
             chosen.append(max(gains, key=gains.__getitem__))
             best, scope = gains[chosen[-1]], scope & useful[chosen[-1]]
-        least = _LEAST_SHARE.get(len(steps), _LEAST_LONG_SHARE)
+        least = _LEAST_SHORT_SHARE if len(steps) == 1 else _LEAST_LONG_SHARE
         if (users & scope).bit_count() < least * scope.bit_count():
             return 0.0, (), 0
         return best - _LISTING_COST * (len(steps) + 1), tuple(chosen), scope
 
     def _one_each(self, places: Sequence[Place], scope: int, length: int) -> list[Place]:
-        """Of a word's places for a morph, the one whose neighbours most of its words could have."""
-        by_word = defaultdict(list)
+        """A place for each word in the scope: the one with the commonest neighbouring steps."""
+        by_word, inside = defaultdict(list), self._index.flags(scope)
         for place in places:
-            if scope >> place[0] & 1:
+            if inside[place[0]]:
                 by_word[place[0]].append(place)
+        if all(len(own) == 1 for own in by_word.values()):
+            return [own[0] for own in by_word.values()]
 
         def neighbours(place: Place) -> tuple[tuple[int, Symbols], ...]:
             steps, start = self._spellings[place[0]][0], place[1]
@@ -164,14 +162,15 @@ class Segmentation:
         self.morphs.append(morph)
         for word, start in morph.places:
             self._owners[word][start : start + len(morph.steps)] = [morph] * len(morph.steps)
-            if morph.steps[0][0] == REMOVE:
-                self._removing[start] |= 1 << word
+        for start in {start for _, start in morph.places} if morph.steps[0][0] == REMOVE else ():
+            words = [word for word, at in morph.places if at == start]
+            self._removing[start] |= self._index.as_bits(words)
 
     def _join_neighbours(self) -> None:
-        """A morph becomes part of those beside it, where it marks nothing that they do not.
+        """Merge a morph into its neighbours if it marks no feature that they do not.
 
-        That is so if it only ever stands beside one whose features it has, or if it is a single
-        step that its own fewer features do not predict.
+        Either it nearly always stands beside one with the same features, or it is a single step
+        that the neighbour's features predict better than its own.
         """
         for morph in [each for each in self.morphs[::-1] if is_added(each.steps[0])]:
             own, is_short = set(morph.features), len(morph.steps) == 1
@@ -192,7 +191,7 @@ class Segmentation:
     def _settle_the_rest(self) -> None:
         """Steps in no morph make a variant of a morph beside them, or else a morph of their own.
 
-        They join the one that has them most surely, and an outer one rather than an inner.
+        They join the neighbour that they most often accompany, by preference the outer one.
         """
         options: dict[tuple[Symbols, int, object], list[Place]] = defaultdict(list)
         for steps, place in self._free_runs():
@@ -269,8 +268,22 @@ def _replaces(steps: Symbols) -> bool:
     return is_added(steps[-1]) and not is_added(steps[0])
 
 
+def _pieces(abstract: Symbols, spelt: Symbols) -> list[tuple[Symbols, int]]:
+    """An edge's possible morphs and their starts. Only an affix may have alternations."""
+    return [
+        (steps, start)
+        for start, stop in _spans(spelt)
+        for steps in dict.fromkeys(
+            each[start:stop] for each in ((abstract, spelt) if is_added(spelt[start]) else (spelt,))
+        )
+    ]
+
+
 def _spans(steps: Symbols) -> Iterator[tuple[int, int]]:
-    """Where a morph may lie. One that removes segments adds no more, and none repeats too."""
+    """Where a morph may lie.
+
+    One that removes segments adds at most as many, and a repetition is a morph of its own.
+    """
     first_added = sum(not is_added(step) for step in steps)
     for start, step in enumerate(steps):
         end = start + 1 if step[0] == REPEAT else min(len(steps), start + _LONGEST)
@@ -281,8 +294,3 @@ def _spans(steps: Symbols) -> Iterator[tuple[int, int]]:
                 break
             if steps[start:stop] != (" ",):
                 yield start, stop
-
-
-def nats(count: int, size: int) -> float:
-    """To say which `count` of `size` words it is."""
-    return math.lgamma(size + 1) - math.lgamma(count + 1) - math.lgamma(size - count + 1)

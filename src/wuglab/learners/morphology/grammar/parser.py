@@ -2,8 +2,9 @@
 
 import math
 from collections import defaultdict
-from collections.abc import Iterator, Mapping, Sequence, Set
-from functools import cache
+from collections.abc import Iterable, Iterator, Mapping, Sequence, Set
+from itertools import repeat
+from operator import attrgetter, contains
 from typing import NamedTuple
 
 from wuglab.core.records import Symbols
@@ -17,6 +18,7 @@ _MOST_MUTATIONS, _BEAM = 3, 64
 _NOTHING = "∅"
 _EXCEPTION_COST = 20.0
 """Nats, so that an exception is used only where the rules alone do not give the form."""
+_merit = attrgetter("merit")
 
 
 class Derivation(NamedTuple):
@@ -25,6 +27,7 @@ class Derivation(NamedTuple):
     rules: tuple[GrammarRule, ...] = ()
     places: tuple[int, ...] = ()
     merit: float = 0.0
+    """The sum of the rules' log reliabilities, less the cost of any exceptions."""
 
     def then(self, other: "Derivation") -> "Derivation":
         return Derivation(
@@ -55,6 +58,7 @@ class Parser:
     ) -> None:
         self._stem, self._alternations, self._out_of_order = stem, alternations, out_of_order
         self._starting: dict[tuple[int, str], list[GrammarRule]] = defaultdict(list)
+        self._matches: dict[tuple[int, Symbols, Symbols], list[GrammarRule]] = {}
         self._steps: dict[int, set[str]] = defaultdict(set)
         for rule in rules:
             first = (*rule.old, EDGE) if rule.side == INSIDE else rule.steps
@@ -67,14 +71,17 @@ class Parser:
             )
             for side in (SUFFIX, PREFIX)
         }
+        self._repeats = {
+            side: sorted(int(step[1:]) for step in self._steps[side] if step[0] == REPEAT)
+            for side in (SUFFIX, PREFIX)
+        }
+        self._mutations = [list(self._mutations_at(place)) for place in range(len(stem))] + [[]]
 
     def derive(self, form: Symbols) -> Derivation | None:
         """The derivation whose rules are most reliable."""
         stem = self._stem
         if form == stem:
-            return max(
-                map(_by, self._starting.get((INSIDE, _NOTHING), ())), key=_merit, default=None
-            )
+            return _best([_by(rule) for rule in self._starting.get((INSIDE, _NOTHING), ())])
         texts = {side: form[::side] for side in (SUFFIX, PREFIX) if self._steps[side]}
         abstract = {
             side: abstracted(text, self._alternations[side]) for side, text in texts.items()
@@ -86,25 +93,24 @@ class Parser:
             if removed > self._removable[side] or side not in texts:
                 return None
             bare = Edge(texts[side], len(form) - added, stem[::-side][:removed])
-            found = (
-                self._at_edge(side, each, abstract[side]) for each in self._readings(side, bare)
-            )
-            return max(filter(None, found), key=_merit, default=None)
+            readings = self._readings(side, bare)
+            return _best([self._at_edge(side, each, abstract[side]) for each in readings])
 
-        @cache
+        known: dict[tuple[int, int, int], Derivation | None] = {}
+
         def rest(read: int, written: int, mutations: int) -> Derivation | None:
-            """From within the stem to the end of the form."""
+            """From within the stem to the end of the form, with at most so many mutations."""
+            if (read, written, mutations) in known:
+                return known[read, written, mutations]
             found = [edge(SUFFIX, len(stem) - read, len(form) - written)]
-            if stem[read : read + 1] == form[written : written + 1] != ():
+            if read < len(stem) and written < len(form) and stem[read] == form[written]:
                 found.append(rest(read + 1, written + 1, mutations))
-            firsts = (stem[read], EDGE) if mutations and stem[read:] else ()
-            for rule in (rule for s in firsts for rule in self._starting.get((INSIDE, s), ())):
-                stop, end = read + len(rule.old), written + len(rule.steps)
-                fits = stem[read:stop] == rule.old and form[written:end] == rule.steps
-                if fits and rule.allows(((EDGE, *stem)[read], (*stem, EDGE)[stop])):
-                    after = rest(stop, end, mutations - 1)
+            for rule in self._mutations[read] if mutations else ():
+                if form[written : (end := written + len(rule.steps))] == rule.steps:
+                    after = rest(read + len(rule.old), end, mutations - 1)
                     found.append(after and _by(rule, read).then(after))
-            return max(filter(None, found), key=_merit, default=None)
+            best = known[read, written, mutations] = _best(found)
+            return best
 
         found = [rest(0, 0, _MOST_MUTATIONS)]
         for read in range(min(self._removable[PREFIX] + 1, len(stem))):
@@ -112,11 +118,19 @@ class Parser:
                 if stem[read] == form[written] and (start := edge(PREFIX, read, written)):
                     after = rest(read + 1, written + 1, _MOST_MUTATIONS)
                     found.append(after and after.then(start))
-        return max(filter(None, found), key=_merit, default=None)
+        return _best(found)
+
+    def _mutations_at(self, place: int) -> Iterator[GrammarRule]:
+        stem, padded = self._stem, (EDGE, *self._stem, EDGE)
+        for first in (stem[place], EDGE):
+            for rule in self._starting.get((INSIDE, first), ()):
+                stop = place + len(rule.old)
+                if stem[place:stop] == rule.old and rule.allows((padded[place], padded[stop + 1])):
+                    yield rule
 
     def _readings(self, side: int, edge: Edge) -> Iterator[Edge]:
         yield edge
-        for n in sorted(int(step[1:]) for step in self._steps[side] if step[0] == REPEAT):
+        for n in self._repeats[side]:
             if (
                 n <= edge.kept
                 and edge.text[edge.kept - n : edge.kept] == edge.text[edge.kept :][:n]
@@ -126,21 +140,32 @@ class Parser:
     def _at_edge(self, side: int, edge: Edge, abstract: Symbols) -> Derivation | None:
         spelt, varying = edge.steps(), edge.steps(abstract)
         # For each number of steps done, the best derivation by each set of rules.
-        best: list[dict[frozenset[GrammarRule], Derivation]] = [{} for _ in range(len(spelt) + 1)]
-        best[0][frozenset()] = Derivation()
-        for start, reached in enumerate(best[:-1]):
-            earlier = sorted(reached.values(), key=_merit, reverse=True)[:_BEAM]
-            for first in dict.fromkeys((spelt[start], varying[start])) if reached else ():
-                for rule in self._starting.get((side, first), ()):
-                    stop = start + len(rule.steps)
-                    steps = zip(rule.steps, spelt[start:stop], varying[start:stop], strict=False)
-                    if stop > len(spelt) or any(step != a and step != b for step, a, b in steps):
-                        continue
-                    for each in earlier if rule.allows(edge.around(start, stop)) else ():
-                        if self._out_of_order.isdisjoint((done, rule) for done in each.rules):
-                            used = frozenset((longer := each.then(_by(rule))).rules)
-                            best[stop][used] = max(best[stop].get(used, longer), longer, key=_merit)
-        return max(best[-1].values(), key=_merit, default=None)
+        best: dict[int, dict[frozenset[GrammarRule], Derivation]] = {0: {frozenset(): Derivation()}}
+        for start in range(len(spelt)):
+            if start not in best:
+                continue
+            earlier = sorted(best[start].values(), key=_merit, reverse=True)[:_BEAM]
+            for rule in self._matching(side, spelt[start:], varying[start:]):
+                stop = start + len(rule.steps)
+                for each in earlier if rule.allows(edge.around(start, stop)) else ():
+                    if self._out_of_order.isdisjoint(zip(each.rules, repeat(rule))):
+                        longer, reached = each.then(_by(rule)), best.setdefault(stop, {})
+                        used = frozenset(longer.rules)
+                        if used not in reached or longer.merit > reached[used].merit:
+                            reached[used] = longer
+        return _best(best.get(len(spelt), {}).values())
+
+    def _matching(self, side: int, spelt: Symbols, varying: Symbols) -> list[GrammarRule]:
+        """The rules that make the first few steps, each as it is spelt or by its alternation."""
+        if (key := (side, spelt, varying)) not in self._matches:
+            self._matches[key] = [
+                rule
+                for first in dict.fromkeys((spelt[0], varying[0]))
+                for rule in self._starting.get((side, first), ())
+                if len(rule.steps) <= len(spelt)
+                and all(map(contains, zip(spelt, varying, strict=True), rule.steps))
+            ]
+        return self._matches[key]
 
 
 def _by(rule: GrammarRule, *place: int) -> Derivation:
@@ -149,8 +174,13 @@ def _by(rule: GrammarRule, *place: int) -> Derivation:
     )
 
 
-def _merit(derivation: Derivation) -> float:
-    return derivation.merit
+def _best(derivations: Iterable[Derivation | None]) -> Derivation | None:
+    """The first of those with the most merit."""
+    best = None
+    for each in derivations:
+        if each and (not best or each.merit > best.merit):
+            best = each
+    return best
 
 
 def _applied(word: list[str], steps: Symbols) -> list[str]:

@@ -11,7 +11,11 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import NamedTuple
 
-from wuglab.core.records import Symbols
+import numpy as np
+from numpy.typing import NDArray
+
+from wuglab.core.measures import log_choose
+from wuglab.core.records import Symbols, Word
 from wuglab.core.tags import tag_features
 from wuglab.learners.morphology.changes import REPEAT, Change, Edit
 from wuglab.learners.morphology.grammar.edges import (
@@ -23,9 +27,9 @@ from wuglab.learners.morphology.grammar.edges import (
     is_added,
     listed,
 )
-from wuglab.learners.morphology.grammar.morphs import Morph, nats, needed
+from wuglab.learners.morphology.grammar.morphs import Morph, needed
 from wuglab.learners.morphology.schemas import EDGE, Condition, Schema, schema_text
-from wuglab.learners.morphology.survey import Survey
+from wuglab.learners.morphology.training_data import TrainingData
 
 INSIDE = 0
 """The side of a mutation, and of the rule that changes nothing."""
@@ -50,7 +54,7 @@ Contexts = tuple[Context | None, Context | None]
 
 @dataclass(frozen=True, eq=False)
 class GrammarRule:
-    """One line of the grammar. With one member it is part of an exception."""
+    """One line of the grammar. A rule that only one word follows is part of an exception."""
 
     side: int
     steps: Symbols
@@ -68,7 +72,7 @@ class GrammarRule:
 
     @cached_property
     def reliability(self) -> float:
-        """The share of its scope that follows it, less a little for its first word."""
+        """The share of the words in its scope that follow it, shrunk towards 0."""
         return (len(self.members) - 0.7) / (self.scope.bit_count() + 0.3)
 
     @property
@@ -82,10 +86,10 @@ class GrammarRule:
 class RuleWriter:
     """States rules for the words of one list."""
 
-    def __init__(self, survey: Survey) -> None:
-        self._survey, self._index = survey, survey.index
-        features = [c for column in survey.tag_conditions[1:] for c in column]
-        stems = [c for column in survey.stem_conditions for c in column]
+    def __init__(self, training: TrainingData) -> None:
+        self._training, self._index = training, training.index
+        features = [c for column in training.tag_conditions[1:] for c in column]
+        stems = [c for column in training.stem_conditions for c in column]
         self._priced = [
             (condition, self._index.meeting([condition]), math.log(1 + len(kind)), kind is stems)
             for kind in (features, stems)
@@ -93,9 +97,9 @@ class RuleWriter:
         ]
 
     def divided(self, morph: Morph) -> list[Morph]:
-        """An affix as two, if most of its words meet a condition that a few others spoil.
+        """Split an affix in two if most of its words, but not all, meet a useful condition.
 
-        English +t follows voiceless sounds, but for *felt* and *meant*.
+        For example, English +t follows voiceless sounds, except in such words as *felt*.
         """
         users, size = self._index.as_bits([word for word, _ in morph.places]), len(morph.places)
         scope = self._index.meeting(morph.features) | users
@@ -107,13 +111,16 @@ class RuleWriter:
             if count <= size / 2:
                 return 0
             narrowing = math.log(scope.bit_count() / (scope & words).bit_count())
-            return (count - 1) * narrowing - cost - (count < size) * (nats(count, size) + cost)
+            return (
+                (count - 1) * narrowing - cost - (count < size) * (log_choose(size, count) + cost)
+            )
 
         best = max(self._priced, key=lambda each: gain(*each[1:3]), default=None)
         if not best or gain(*best[1:3]) <= 0 or not users & ~best[1]:
             return [morph]
-        inside = [place for place in morph.places if best[1] >> place[0] & 1]
-        outside = [place for place in morph.places if not best[1] >> place[0] & 1]
+        meets = self._index.flags(best[1])
+        inside = [place for place in morph.places if meets[place[0]]]
+        outside = [place for place in morph.places if not meets[place[0]]]
         return [
             replace(morph, features=(*morph.features, best[0]), places=inside),
             replace(morph, places=outside),
@@ -122,10 +129,11 @@ class RuleWriter:
     def at_edge(
         self, morphs: Sequence[Morph], edges: Sequence[Edge], side: int
     ) -> Iterator[GrammarRule]:
-        """Contexts tell a morph's variants apart, so each one's scope lacks the others'."""
+        """A rule for each morph. Its scope leaves out the contexts of its other variants."""
         arounds = {
             m: [(w, edges[w].around(at, at + len(m.steps))) for w, at in m.places] for m in morphs
         }
+        around_affixes = [edge.around_affixes() for edge in edges]
         families: dict[object, list[Morph]] = defaultdict(list)
         for morph in morphs:
             families[morph.family].append(morph)
@@ -136,13 +144,16 @@ class RuleWriter:
             if is_added(morph.steps[0]):
                 variants = (each for each in families[morph.family] if each.steps != morph.steps)
                 rivals = self._index.meeting(morph.features) & ~self._index.as_bits(list(own))
-                others = [u for each in variants for u in arounds[each] if rivals >> u[0] & 1]
+                is_rival = self._index.flags(rivals)
+                others = [u for each in variants for u in arounds[each] if is_rival[u[0]]]
             else:
                 # A change of the stem may depend on the affix that follows it.
                 able = self._index.numbers(self._index.meeting((*needs, *morph.features))).tolist()
-                others = [(w, edges[w].around_affixes()) for w in able if w not in own]
-            contexts = self._contexts([a for _, a in uses], others, is_added(morph.steps[0]))
-            barred = [w for w, around in others if not _allow(contexts, around)]
+                others = [(w, around_affixes[w]) for w in able if w not in own]
+            rest = Counter(around for _, around in others)
+            contexts = self._contexts([a for _, a in uses], rest, is_added(morph.steps[0]))
+            ruled_out = {around for around in rest if not _allow(contexts, around)}
+            barred = self._index.as_bits([w for w, around in others if around in ruled_out])
             schema, scope = self._schema(sorted(own), (*needs, *morph.features), barred)
             change = _edge_change(morph.steps, side)
             text = self._text(change, schema[len(needs) :], contexts, side)
@@ -156,32 +167,34 @@ class RuleWriter:
         for word, own in enumerate(mutations):
             for old, new, around in own:
                 uses[old, new].append((word, around))
+        words, index = self._training.words, self._index
+        places = _places(words, {old for old, _ in uses})
         for (old, new), found in uses.items():
             needs = tuple(Condition.equal("segment", segment) for segment in dict.fromkeys(old))
             members = sorted({word for word, _ in found})
-            holding = set(self._index.numbers(self._index.meeting(needs)).tolist())
-            stems = ((w, self._survey.words[w].stem) for w in sorted(holding.difference(members)))
-            others = [(w, around) for w, stem in stems for around in _arounds(stem, old)]
+            others = Counter({around: len(own) for around, own in places[old].items()})
+            others -= Counter(around for w in members for around in _arounds(words[w].stem, old))
             contexts = self._contexts([around for _, around in found], others, True)
-            barred = list(holding - {w for w, around in others if _allow(contexts, around)})
+            allowed = [own for around, own in places[old].items() if _allow(contexts, around)]
+            barred = ~index.as_bits(np.concatenate(allowed) if allowed else ())
             schema, scope = self._schema(members, needs, barred)
             text = self._text(
                 Change(inner=(Edit(old, new),)), schema[len(needs) :], contexts, SUFFIX
             )
             yield GrammarRule(INSIDE, new, old, schema, contexts, object(), members, scope, text)
-        if same := [n for n, word in enumerate(self._survey.words) if word.stem == word.form]:
-            schema, scope = self._schema(same, (), [])
+        if same := [n for n, word in enumerate(words) if word.stem == word.form]:
+            schema, scope = self._schema(same, (), 0)
             text = self._text(Change(), schema, (None, None), SUFFIX)
             yield GrammarRule(INSIDE, (), (), schema, (None, None), object(), same, scope, text)
 
-    def _schema(self, members: list[int], given: Schema, barred: list[int]) -> tuple[Schema, int]:
+    def _schema(self, members: list[int], given: Schema, barred: int) -> tuple[Schema, int]:
         """The given conditions and those worth adding, and the scope under them."""
         index, schema = self._index, list(given)
         users = index.as_bits(members)
-        scope = (index.meeting(given) & ~index.as_bits(barred)) | users
+        scope = (index.meeting(given) & ~barred) | users
         met = [each for each in self._priced if not users & ~each[1]]
         if len(members) == 1:
-            features = tag_features(self._survey.words[members[0]].tag)
+            features = tag_features(self._training.words[members[0]].tag)
             schema += [c for c, *_ in met if c.is_about_tag and min(c.values) in features]
             return tuple(dict.fromkeys(schema)), scope & index.meeting(schema)
         for _ in range(_MOST_CONDITIONS):
@@ -197,18 +210,20 @@ class RuleWriter:
             schema, scope = [*schema, condition], scope & words
         return tuple(schema), scope
 
-    def _contexts(
-        self, own: Collection[Around], others: Sequence[tuple[int, Around]], both: bool
-    ) -> Contexts:
+    def _contexts(self, own: Collection[Around], others: Counter[Around], both: bool) -> Contexts:
         """What tells a rule's places from the others: before them if `both`, and after them."""
-        rest = [around for _, around in others]
-        left = self._context([a for a, _ in own], [a for a, _ in rest]) if both else None
-        after = [b for a, b in rest if not left or left.allows(a)]
+        before, after = Counter[str](), Counter[str]()
+        for (segment, _), count in others.items():
+            before[segment] += count
+        left = self._context([a for a, _ in own], before) if both else None
+        for (a, b), count in others.items():
+            if not left or left.allows(a):
+                after[b] += count
         return left, self._context([b for _, b in own], after)
 
-    def _context(self, own: Sequence[str], others: Sequence[str]) -> Context | None:
+    def _context(self, own: Sequence[str], rest: Counter[str]) -> Context | None:
         """A natural class, or a list of the segments allowed or barred, if it is worth its cost."""
-        seen, rest, classes = frozenset(own), Counter(others), self._survey.classes
+        seen, classes = frozenset(own), self._training.classes
         barred = frozenset(segment for segment, n in rest.items() if n > 1) - seen
         price = math.log(1 + len(seen | rest.keys()))
         costs = {
@@ -222,12 +237,12 @@ class RuleWriter:
 
         def gain(context: Context) -> float:
             left = len(own) + sum(n for segment, n in rest.items() if context.allows(segment))
-            return (len(own) - 1) * math.log((len(own) + len(others)) / left) - costs[context]
+            return (len(own) - 1) * math.log((len(own) + rest.total()) / left) - costs[context]
 
         return best if gain(best := max(costs, key=gain)) > 0 else None
 
     def _text(self, change: Change, schema: Schema, contexts: Contexts, side: int) -> str:
-        separator = self._survey.lexicon.separator
+        separator = self._training.lexicon.separator
         sides = zip(("after", "before")[::side], contexts, strict=True)
         places = "".join(f", {'not ' * c.negated}{word} {c.name}" for word, c in sides if c)
         return f"{change.text(separator)} / {schema_text(schema, separator)}{places}"
@@ -236,6 +251,23 @@ class RuleWriter:
 def _allow(contexts: Contexts, around: Around) -> bool:
     (left, right), (before, after) = contexts, around
     return (not left or left.allows(before)) and (not right or right.allows(after))
+
+
+def _places(
+    words: Sequence[Word], olds: set[Symbols]
+) -> dict[Symbols, dict[Around, NDArray[np.intp]]]:
+    """For each string, and each pair of segments around it, a word for each time that it occurs."""
+    beginnings = {old[:length] for old in olds for length in range(len(old) + 1)}
+    found: dict[Symbols, dict[Around, list[int]]] = {old: defaultdict(list) for old in olds}
+    for number, (stem, *_) in enumerate(words):
+        padded = (EDGE, *stem, EDGE)
+        for start in range(len(stem)):
+            for stop in range(start, len(stem) + 1):
+                if (part := stem[start:stop]) not in beginnings:
+                    break
+                if part in found:
+                    found[part][padded[start], padded[stop + 1]].append(number)
+    return {old: {a: np.array(own) for a, own in found[old].items()} for old in olds}
 
 
 def _arounds(stem: Symbols, old: Symbols) -> Iterator[Around]:

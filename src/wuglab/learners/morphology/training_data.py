@@ -15,7 +15,7 @@ _SEGMENT_SLOTS: tuple[Slot, ...] = (-1, -2, "last vowel", -3, -4, 0, 1, "syllabl
 _CLASS_SLOTS: tuple[Slot, ...] = (-1, -2, "last vowel", 0)
 
 
-class Survey:
+class TrainingData:
     """A list's words in canonical order, with their changes, sounds and possible conditions."""
 
     def __init__(self, lexicon: Lexicon) -> None:
@@ -37,7 +37,7 @@ class Survey:
 
     def joined(self, form: Symbols, word: Word) -> Symbols:
         """A form that rules made, in the segments of the list and of the test word."""
-        for segment in set(word.stem) - self._heard:
+        for segment in [s for s in dict.fromkeys(word.stem) if s not in self._heard]:
             parts, at = self._cut((segment,)), 0
             while len(parts) > 1 and at < len(form):
                 form = (
@@ -64,7 +64,7 @@ class Survey:
 
     @cached_property
     def stem_conditions(self) -> list[list[Condition]]:
-        """Segments at some places, then natural classes, in lists of the same kind."""
+        """Segments at `_SEGMENT_SLOTS`, then classes at `_CLASS_SLOTS`, in lists of that kind."""
         index = self.index
         columns = [each_value(index, slot) for slot in _SEGMENT_SLOTS]
         for slot in _CLASS_SLOTS:

@@ -1,4 +1,4 @@
-"""A pool is a set of types in which the search looks for narrower rules."""
+"""A node of the search tree is a set of types, in which the search looks for narrower rules."""
 
 import math
 from collections.abc import Callable, Iterator
@@ -17,8 +17,8 @@ from wuglab.learners.tolerance.word_types import Types
 
 
 @dataclass(eq=False)
-class Pool:
-    """The types of a tag and a context, less those that have gone to `narrower` pools."""
+class Node:
+    """The types of a tag and a context, less those that have gone to `narrower` nodes."""
 
     members: list[int]
     tag: str | None
@@ -26,16 +26,16 @@ class Pool:
     change: int | None = None
     """Its rule, once it has one."""
     p: float | None = None
-    narrower: list["Pool"] = field(default_factory=list)
+    narrower: list["Node"] = field(default_factory=list)
 
-    def in_order(self) -> Iterator["Pool"]:
-        """The pools in the order in which a word tries them."""
-        for pool in self.narrower:
-            yield from pool.in_order()
+    def in_order(self) -> Iterator["Node"]:
+        """The nodes in the order in which a word tries them."""
+        for node in self.narrower:
+            yield from node.in_order()
         yield self
 
 
-class Find(NamedTuple):
+class LocalRule(NamedTuple):
     """A change that is productive in a context."""
 
     change: int
@@ -51,19 +51,19 @@ class Find(NamedTuple):
 
 
 class Scan:
-    """The contexts in which a rival to a pool's rule is productive, and commoner than usual."""
+    """The contexts in which a rival to a node's rule is productive, and commoner than usual."""
 
     def __init__(
-        self, pool: Pool, types: Types, contexts: Callable[[], Contexts], formula: Formula
+        self, node: Node, types: Types, contexts: Callable[[], Contexts], formula: Formula
     ) -> None:
-        takers = types.takers(pool.members)
-        self._words = words = len(pool.members)
-        rivals = {c: own for c, own in takers.items() if c != pool.change and len(own) > 1}
+        takers = types.takers(node.members)
+        self._words = words = len(node.members)
+        rivals = {c: own for c, own in takers.items() if c != node.change and len(own) > 1}
         self._found: list[list[int]] = []
         if not rivals:
             self.shuffles = Shuffles(words, [], [], formula)
             return
-        self._contexts, self._members = contexts(), np.array(pool.members)
+        self._contexts, self._members = contexts(), np.array(node.members)
         self._sorted: dict[int, tuple[Ints, Ints]] = {}
         table, count = self._contexts.table, self._contexts.count
         cells = table[self._members]
@@ -91,12 +91,12 @@ class Scan:
             order = np.lexsort((found[1], _log_chances(words, found[2:], len(table))))
             self._found = found[:, order].T.tolist()
 
-    def finds(self) -> Iterator[Find]:
+    def local_rules(self) -> Iterator[LocalRule]:
         """The least likely by chance first."""
-        return (Find(c, context, self._words, *counts) for c, context, *counts in self._found)
+        return (LocalRule(c, context, self._words, *counts) for c, context, *counts in self._found)
 
     def within(self, context: int) -> list[int]:
-        """The pool's types in a context."""
+        """The node's types in a context."""
         column = self._contexts.column(context)
         if column not in self._sorted:
             numbers = self._contexts.table[self._members, column]
@@ -109,7 +109,7 @@ class Scan:
 
 
 def _log_chances(words: int, counts: Ints, most: int) -> NDArray[np.float64]:
-    """Of exactly k followers among n, but for a constant. Rounding keeps ties on every machine."""
+    """Of exactly k followers among n, up to a constant. Rounded, so that all machines tie alike."""
     takers, n, k = counts
     f, others = _log_factorials(most), words - takers
     ways = f[takers] - f[k] - f[takers - k] + f[others] - f[n - k] - f[others - n + k]
