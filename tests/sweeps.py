@@ -17,6 +17,11 @@ def model(name, **settings):
     return {"mine": {"class": f"{MODELS}:{name}", **settings}}
 
 
+def planted(**settings):
+    """Likewise, the learner of `sweep/planted.py`."""
+    return {"mine": {"class": f"{MODELS.with_name('planted.py')}:Planted", **settings}}
+
+
 def planned(source):
     """An experiment's trials."""
     return Runner(load_experiment(source), None, "cpu").trials

@@ -200,7 +200,7 @@ def test_a_planner_proposes_each_round_from_the_last_and_resumes(tmp_path):
         runner = Runner(loaded, store, "cpu", bisect)
         with ThreadPoolExecutor(1) as pool, runner.holding(quiet):
             return runner.run(
-                lambda fits, _: run_on_executor(loaded.design, fits, store, pool, "cpu"), quiet
+                lambda fits: run_on_executor(loaded.design, fits, store, pool, "cpu"), quiet
             )
 
     assert (ran(), ran()) == (6, 0)

@@ -10,7 +10,7 @@ from pathlib import Path
 
 import pytest
 from experiments import experiment, write_toml
-from sweeps import contents, model, stored, until
+from sweeps import contents, model, planted, stored, until
 
 import wuglab
 
@@ -132,4 +132,24 @@ def test_a_sweep_survives_a_cancelled_job_and_equals_a_local_one(cli, tmp_path):
     assert len(log.read_text().split()) in (12, 13)
     assert len((out / "results.csv").read_text().splitlines()) == 1 + 12
     wuglab.run(tables, tmp_path / "local")
+    assert contents(out) == contents(tmp_path / "local")
+
+
+@pytest.mark.usefixtures("cluster")
+def test_jobs_carry_their_searches_to_the_end_and_equal_a_local_run(tmp_path):
+    gate, log, out = tmp_path / "gate", tmp_path / "log", tmp_path / "o"
+    sweep = {"types": [200, 300], "exception_rate": {"search": 7}}
+    tables = experiment(sweep=sweep, learners=planted(gate=str(gate), log=str(log)))
+    gate.touch()
+    first = wuglab.submit(tables, out)
+    assert (len(first.jobs), first.submitted) == (2, 4)
+    # The gate holds each job in its second round: six trials are done, and two are running.
+    until(lambda: list(wuglab.load(out).counts.values()) == [6, 2, 0, 0, 0])
+    assert wuglab.submit(tables, out) == ([], 0, 0)
+    gate.unlink()
+    until(lambda: not queue())
+    assert wuglab.load(out).searches["unfinished"] == 0
+    assert len(log.read_text().splitlines()) == 14
+    assert len((out / "results.csv").read_text().splitlines()) == 1 + 14
+    wuglab.run(tables, tmp_path / "local", jobs=1)
     assert contents(out) == contents(tmp_path / "local")

@@ -12,7 +12,7 @@ import pandas as pd
 from numpy.typing import NDArray
 from scipy.special import fdtri
 
-from wuglab.analysis.series import Floats
+from wuglab.analysis.arrays import Floats
 
 _MEANS_PER_BATCH = 4000
 _GRIDS = ((33, 8), (13, 8), (17, 7))

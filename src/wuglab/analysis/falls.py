@@ -9,12 +9,9 @@ from functools import lru_cache
 from typing import NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
 from scipy.special import expit, log_ndtr, ndtr, softmax
 
-from wuglab.analysis.series import Floats
-
-Counts = NDArray[np.int64]
+from wuglab.analysis.arrays import Floats, Ints
 
 _CANDIDATES = 241
 _SCALES = 1 / np.array([128, 64, 45, 32, 22, 16, 11, 8, 5.6, 4, 2, 0.5])
@@ -34,7 +31,7 @@ _NOISES = np.geomspace(0.002, 0.25, 12)[:, None]
 class Points(NamedTuple):
     """A series' mean at each number of exceptions, ascending."""
 
-    x: Counts
+    x: Ints
     y: Floats
     weight: Floats
     """The data sets behind each mean."""
@@ -45,7 +42,7 @@ class Points(NamedTuple):
 class Curves(NamedTuple):
     """Every curve that is considered. Arrays are (curves,), but for the first three."""
 
-    x: Counts
+    x: Ints
     heights: Floats
     """(curves, x), as are their squares."""
     squared: Floats
@@ -54,8 +51,10 @@ class Curves(NamedTuple):
     """The exceptions at which a curve has fallen by half."""
     scale: Floats
     """A logistic curve's, in exceptions; 0 for a step."""
-    step_after: Counts
+    step_after: Ints
     """The last count before a step; -1 for a logistic curve."""
+    step_share: Floats
+    """The share of the fall that is a step."""
 
 
 class Posterior(NamedTuple):
@@ -112,7 +111,7 @@ class Posterior(NamedTuple):
         return explained
 
 
-def candidates(low: int, high: int, tolerated: int | None) -> Counts:
+def candidates(low: int, high: int, tolerated: int | None) -> Ints:
     """The counts that a search chooses from: evenly spaced, and the two around the threshold."""
     even = np.linspace(low, high, _CANDIDATES).round().astype(np.int64)
     return np.union1d(even, [low] if tolerated is None else [tolerated, tolerated + 1])
@@ -167,4 +166,5 @@ def _curves(counts: tuple[int, ...], tolerated: int | None) -> Curves:
         x[past - 1] + (x[past] - x[past - 1]) * (above - 0.5) / (above - below),
         np.concatenate([np.zeros(len(after)), scale * span]),
         np.concatenate([after, np.full(len(scale), -1)]),
+        np.concatenate([*(np.full(len(at), share) for at, share, _ in steps), 0 * scale]),
     )

@@ -8,7 +8,8 @@ from itertools import pairwise
 
 import numpy as np
 
-from wuglab.analysis.falls import Counts, Points, Posterior, candidates, posterior
+from wuglab.analysis.arrays import Ints
+from wuglab.analysis.falls import Points, Posterior, candidates, posterior
 from wuglab.analysis.verdicts import LEAST_SHARE, NEGLIGIBLE
 
 OPENING = 4
@@ -20,10 +21,12 @@ _NARROW = 1 / 50
 _WORTH_FINDING = 0.1
 """A search gives up on a series that is probably flat, once so large a fall is ruled out."""
 _LIKELY_AT_THRESHOLD = 0.8
+_LEAST_REACH = 5
+"""So many exceptions from a step are close to it, however small the range."""
 
 
 def next_counts(
-    tried: Counts, learning: Sequence[Points], limit: int, tolerated: int | None
+    tried: Ints, learning: Sequence[Points], limit: int, tolerated: int | None
 ) -> list[int]:
     """The next round's numbers of exceptions, or none if the search is over.
 
@@ -53,7 +56,7 @@ def next_counts(
     return [_beside(gaps[left % len(gaps)], tried, untried)]
 
 
-def _opening(untried: Counts, low: int, high: int, tolerated: int | None) -> list[int]:
+def _opening(untried: Ints, low: int, high: int, tolerated: int | None) -> list[int]:
     """The last tolerated count and the middle of its wider side; or else the thirds."""
     wanted = [low + (high - low) / 3, high - (high - low) / 3]
     if tolerated is not None and tolerated > low:
@@ -91,19 +94,20 @@ def _located_step(belief: Posterior) -> tuple[int, ...]:
     return ()
 
 
-def _beside(gap: Sequence[int], tried: Counts, untried: Counts) -> int:
+def _beside(gap: Sequence[int], tried: Ints, untried: Ints) -> int:
     """The nearest count on the side of a step that has fewer results close to it.
 
     Halving a bracket always ends at what looks like a step. These results could contradict it.
     """
     distance = np.maximum(gap[0] - untried, untried - gap[1])
-    close = np.maximum(gap[0] - tried, tried - gap[1]) <= GRID_GAP * (tried[-1] - tried[0])
+    reach = max(_LEAST_REACH, GRID_GAP * (tried[-1] - tried[0]))
+    close = np.maximum(gap[0] - tried, tried - gap[1]) <= reach
     before = (close & (tried <= gap[0])).sum() <= (close & (tried >= gap[1])).sum()
     other_side = (untried < gap[0]) != before
     return int(untried[np.lexsort((distance, other_side, distance < 0))[0]])
 
 
-def _most_informative(untried: Counts, beliefs: Sequence[Posterior]) -> int:
+def _most_informative(untried: Ints, beliefs: Sequence[Posterior]) -> int:
     """On a gentle slope the counts keep apart, which costs little and shows more of its shape."""
     tried = beliefs[0].points.x
     total = sum(belief.information() for belief in beliefs)

@@ -8,10 +8,13 @@ from numpy.typing import NDArray
 from scipy.special import nctdtrinc, stdtr, stdtrit
 
 from wuglab.analysis import curves
+from wuglab.analysis.arrays import Floats
 from wuglab.analysis.curves import Means
 from wuglab.analysis.estimates import LEARNED, NOT_LEARNED, learning
-from wuglab.analysis.series import Floats, Series
+from wuglab.analysis.searched import judge_fall, points_of
+from wuglab.analysis.series import Series
 from wuglab.analysis.verdicts import NEGLIGIBLE, judge
+from wuglab.core.schema import RATES
 from wuglab.core.threshold import threshold
 
 Columns = dict[str, NDArray[Any]]
@@ -21,9 +24,10 @@ COLUMNS = """
     threshold threshold_rate fall fall_rate fall_low fall_high fall_exceptions
     points left_rates right_rates left_mean right_mean left_value right_value left_slope right_slope
     curve_midpoint curve_scale curve_start curve_end chance shape reason individuals
+    searched step_probability
 """.split()  # noqa: SIM905
 
-_EVIDENCE = ("step_elsewhere", "smooth_over_step", "step_is_apart", "margin")
+_EVIDENCE = ("step_elsewhere", "smooth_over_step", "step_is_apart", "margin", "searched_as")
 """Evidence that only the verdict uses."""
 _ROUNDING = 1e-10
 
@@ -41,19 +45,34 @@ def step_or_slope(series: Series) -> pd.DataFrame:
         return pd.DataFrame(columns=COLUMNS)
     table = pd.concat(parts).sort_index()
     table = table.reindex(columns=list(dict.fromkeys([*table.columns, *COLUMNS, *_EVIDENCE])))
-    table = table.assign(
+    table = _with_searches(table, series, limits).assign(
         threshold=limits,
         threshold_rate=rates,
         chance=series.chance,
         measure=series.measure,
         bounded=series.bounded,
         individuals=None,
-        fall_exceptions=table["fall_rate"] * types,
+        fall_exceptions=lambda table: table["fall_rate"] * types,
         p_holm=holm(table["p"].to_numpy()),
         detectable_jump=table["se"] * detectable_t(table["df"].to_numpy()),
     )
     table[["verdict", "shape", "reason"]] = [judge(row) for row in table.itertuples()]
     return table[COLUMNS]
+
+
+def _with_searches(table: pd.DataFrame, series: Series, limits: Floats) -> pd.DataFrame:
+    """A searched series' fall, and its shape and reason, come from `judge_fall`."""
+    table = table.assign(searched=series.searched(RATES) & series.bounded)
+    if not table["searched"].any():
+        return table
+    chosen = points_of(series, table["searched"].to_numpy())
+    falls = {number: judge_fall(points, int(limits[number])) for number, points in chosen}
+    found, at = pd.DataFrame([*falls.values()], [*falls]), [*falls]
+    places = found[["halfway", "low", "high"]].div(series.keys["types"][at], axis=0)
+    table.loc[at, ["fall_rate", "fall_low", "fall_high"]] = places.to_numpy(float)
+    table.loc[at, ["fall", "step_probability"]] = found[["size", "step_probability"]].to_numpy()
+    table.loc[at, "step_advantage"] = np.nan
+    return table.assign(searched_as=pd.Series({n: (f.shape, f.reason) for n, f in falls.items()}))
 
 
 def holm(p: Floats) -> Floats:

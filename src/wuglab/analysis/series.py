@@ -8,9 +8,9 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
+from wuglab.analysis.arrays import Floats, first_rows
 from wuglab.analysis.estimates import estimate, values_of
-
-Floats = NDArray[np.float64]
+from wuglab.core.schema import SEARCHED
 
 
 @dataclass(frozen=True)
@@ -30,6 +30,10 @@ class Series:
     bounded: bool = True
     """Whether the measure is a proportion. One that is not, such as a time, has no chance level."""
     of_people: bool = False
+
+    def searched(self, axis: str) -> NDArray[np.bool_]:
+        """The series in which a search on an axis chose any point."""
+        return np.isin(self.keys.index, self.rows["series"][self.rows[SEARCHED] == axis])
 
     def means(self) -> pd.DataFrame:
         """For each series and rate: the mean `value`, its `points` and their `variance`."""
@@ -61,10 +65,11 @@ def split_series(
         exceptions=rows["exceptions"].astype(int),
         seed=pd.factorize(rows[replicate])[0] if replicate else rows.index,
         initialisation=pd.factorize(rows["initialisation"])[0] if "initialisation" in rows else 0,
+        **{SEARCHED: rows.get(SEARCHED)},
     )
     points = marked.groupby(["series", "exceptions", "seed"], as_index=False)[["value"]].mean()
     points["rate"] = points["exceptions"] / keys["types"].to_numpy(float)[points["series"]]
-    first = marked.iloc[np.unique(series, return_index=True)[1]]
+    first = marked.iloc[first_rows(series)]
     levels = (
         first["chance"].to_numpy(float) if chance is None else np.full(len(keys), float(chance))
     )
@@ -81,8 +86,7 @@ def number_groups(rows: pd.DataFrame, by: Sequence[str]) -> tuple[NDArray[np.int
         column = rows[name]
         codes, values = pd.factorize(column, sort=column.dtype.kind in "iuf")
         numbers = pd.factorize(numbers * (len(values) + 1) + codes + 1, sort=True)[0]
-    first = np.unique(numbers, return_index=True)[1]
-    return numbers, rows[list(by)].iloc[first].reset_index(drop=True)
+    return numbers, rows[list(by)].iloc[first_rows(numbers)].reset_index(drop=True)
 
 
 def beside(keys: pd.DataFrame, values: pd.DataFrame) -> pd.DataFrame:

@@ -1,7 +1,8 @@
 """Every analysis of a table of series, and of a whole sweep."""
 
-from collections.abc import Collection, Mapping
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, replace
+from typing import Any
 
 import pandas as pd
 
@@ -9,6 +10,7 @@ from wuglab.analysis.comparison import Comparison, against_people, compare, in_t
 from wuglab.analysis.confounds import confounds, length_table
 from wuglab.analysis.published import Published, against_published
 from wuglab.analysis.quantal import step_or_slope
+from wuglab.analysis.search_answers import FewestTypes, falls_in_tokens, fewest_types
 from wuglab.analysis.series import Series, beside, split_series
 from wuglab.analysis.tokens import TypesOrTokens, types_or_tokens
 from wuglab.core.schema import AFTER, MEASURES, Schema
@@ -52,6 +54,9 @@ class SweepAnalysis:
     """For each group of people that has accuracies: which variants are nearest."""
     lengths: pd.DataFrame
     warnings: list[str]
+    fewest: FewestTypes | None
+    token_falls: pd.DataFrame
+    """Of the searched series whose exceptions are tokens."""
 
 
 def analyse_series(series: Series) -> Shapes:
@@ -64,6 +69,7 @@ def analyse_sweep(
     schema: Schema,
     traits: Mapping[str, Collection[str]],
     people: pd.DataFrame,
+    searches: Sequence[Mapping[str, Any]] = (),
 ) -> SweepAnalysis:
     """Analyse a sweep's results, of which there must be at least one."""
     steady = [name for name, own in traits.items() if "seed_independent" in own]
@@ -71,7 +77,7 @@ def analyse_sweep(
     if AFTER in schema.settings:
         tested = results[results[AFTER].notna()]
         curves = compare(tested, schema, steady) if tested[AFTER].nunique() > 1 else None
-        results = _last_tested(results)
+        results = last_tested(results)
     comparison = compare(results, schema, steady)
     matched = against_people(comparison, people)
     graded = [
@@ -91,10 +97,12 @@ def analyse_sweep(
         against_published(matched, people, graded),
         length_table(results, comparison),
         confounds(results, comparison),
+        fewest_types(results, schema, searches),
+        falls_in_tokens(results[in_tokens(results) & bool(searches)], schema),
     )
 
 
-def _last_tested(results: pd.DataFrame) -> pd.DataFrame:
+def last_tested(results: pd.DataFrame) -> pd.DataFrame:
     """`after` stays only where the last test came before the end of training."""
     after = results[AFTER].astype(float)
     last = after.groupby([results["learner"], results["repetitions"]]).transform("max")

@@ -50,6 +50,9 @@ def _shape(s: Any) -> tuple[str, str]:
     if s.bounded and not leaves_ceiling and s.left_rates + s.right_rates > 1:
         across = ", on both sides of the threshold" if s.left_rates and s.right_rates else ""
         return "ceiling", f"{{}} stays at ceiling{across}, so there is no fall to test."
+    if s.searched:
+        shape, reason = s.searched_as
+        return shape, reason
     abrupt = not isnan(s.fall) and s.smooth_over_step <= -AIC_MARGIN
     if abrupt and s.step_is_apart and not s.step_elsewhere < AIC_MARGIN:
         return "step elsewhere", (

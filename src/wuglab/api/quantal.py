@@ -148,6 +148,11 @@ def _of_sweep(source: Source) -> tuple[Source, list[str] | None, list[str]]:
         f"This sweep is unfinished: {lacking:,} of {len(sweep.trials):,} trials are missing, "
         "so these verdicts may change."
     )
-    if path.is_dir():
-        return sweep.results, sweep.schema.series, [note] * bool(lacking)
-    return source, None, [note] * bool(lacking)
+    notes = [note] * bool(lacking)
+    if waiting := sweep.searches["unfinished"]:
+        notes.append(
+            f"Searches unfinished: {waiting:,}. Running the sweep again goes on with them."
+        )
+    if len(sweep.fewest_types()):
+        notes.append("The fewest types that its searches found are in the sweep's own report.")
+    return (sweep.results, sweep.schema.series, notes) if path.is_dir() else (source, None, notes)

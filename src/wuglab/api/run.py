@@ -1,8 +1,9 @@
 """Running an experiment: here, on an executor or on Slurm; or only estimating its time."""
 
-from collections.abc import Generator, Sequence
+from collections.abc import Sequence
 from concurrent.futures import Executor
 from functools import partial
+from itertools import chain, islice
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, NamedTuple
 
@@ -10,16 +11,16 @@ from wuglab.api.sweeps import Sweep, publish
 from wuglab.core.errors import InputError
 from wuglab.core.progress import Progress, quiet
 from wuglab.design.experiment import ExperimentSource, load_experiment
-from wuglab.design.model import Design
 from wuglab.design.search_ranges import SearchRange
 from wuglab.learners.protocols import check_device
 from wuglab.sweep.calibrate import calibrated, duration
+from wuglab.sweep.cluster_jobs import Job, as_units
 from wuglab.sweep.engines import slurm
 from wuglab.sweep.engines.executor import run_on_executor
-from wuglab.sweep.engines.local import Machine, run_locally
-from wuglab.sweep.fits import Fit, Trial
+from wuglab.sweep.engines.local import Machine, local_engine
+from wuglab.sweep.fits import Fit
 from wuglab.sweep.planners import searching
-from wuglab.sweep.runner import Runner
+from wuglab.sweep.runner import Runner, later_rounds
 from wuglab.sweep.store import Store
 
 if TYPE_CHECKING:
@@ -36,8 +37,12 @@ class Estimate(NamedTuple):
     gpus: int
 
 
+class UpperEstimate(Estimate):
+    """That of a sweep with searches, which may need less."""
+
+
 class Submission(NamedTuple):
-    """The Slurm jobs that a call submitted, and the trials in them."""
+    """The Slurm jobs that a call submitted, and the trials in them. Searches will add more."""
 
     jobs: list[str]
     submitted: int
@@ -61,23 +66,20 @@ def run(
     raise: see the result's `counts` and `trials`.
     """
     check_device(device)
-    loaded, store, show = (
-        load_experiment(experiment, may_search=True),
-        Store(out),
-        progress or quiet,
-    )
+    loaded = load_experiment(experiment, may_search=True)
+    store, show = Store(out), progress or quiet
     runner = Runner(loaded, store, "cpu" if executor and device == "auto" else device, _PLANNER)
-    here = "cpu" if executor else device
-    machine = partial(Machine.for_sweep, loaded.design, jobs=jobs, device=here)
-    machine(runner.trials)  # Refuses a wrong `jobs` or `device` before anything is written.
-
-    def engine(fits: Sequence[Fit], plan: Sequence[Trial]) -> Generator[Sequence[Fit], None, None]:
-        if executor:
-            return run_on_executor(loaded.design, fits, store, executor, device)
-        return run_locally(loaded.design, fits, store, machine(plan))
-
+    # Refuses a wrong `jobs` or `device` before anything is written.
+    machine = Machine.for_sweep(loaded.design, runner.trials, jobs, "cpu" if executor else device)
     with runner.holding(show):
-        ran = runner.run(engine, show)
+        if executor:
+            on = partial(
+                run_on_executor, loaded.design, store=store, executor=executor, device=device
+            )
+            ran = runner.run(on, show)
+        else:
+            with local_engine(loaded.design, store, machine) as engine:
+                ran = runner.run(engine, show)
         return publish(store, ran, loaded.files)
 
 
@@ -89,23 +91,28 @@ def submit(
     `cluster` takes `partition`, `account`, `qos`, `constraint`, `time`, `memory`, `cpus` and `gpus`
     for each job; `sbatch`, a list of any other options, such as `["--exclude=node7"]`; and
     `max_jobs`, which counts this folder's earlier jobs too. Each job ends by updating the report.
+    A job is given whole searches, and runs all their rounds itself.
     """
     check_device(device)
-    site, loaded, store = slurm.Cluster(**cluster), load_experiment(experiment), Store(out)
+    site, store = slurm.Cluster(**cluster), Store(out)
+    loaded = load_experiment(experiment, may_search=True)
     if device.startswith("cuda") and not site.has_gpu:
         raise InputError(f"device is {device}, but the jobs ask for no GPU. Set gpus too.")
     device = device if site.has_gpu else "cpu"
-    runner = Runner(loaded, store, "cuda" if device == "auto" else device)
+    runner = Runner(loaded, store, "cuda" if device == "auto" else device, _PLANNER)
     slurm.check_present()
     with runner.holding(quiet):
-        fits, active = runner.begin(runner.trials)
+        fits, searches, active = runner.begin_all()
+        units = as_units(loaded, fits, searches)
         room, count = site.max_jobs - active, sum(len(fit.trials) for fit in fits)
-        if not fits and not active:
+        if not units and not active:
             publish(store, inputs=loaded.files)
-        if not fits or room < 1:
+        if not units or room < 1:
             return Submission([], 0, count)
-        job = partial(_cluster_job, loaded.design, store, site.cores, device)
-        return Submission(slurm.submit_array(job, loaded.design, fits, store, site, room), count, 0)
+        job = partial(_in_job, Job.of(loaded, store, site.cores, device, _choose))
+        return Submission(
+            slurm.submit_array(job, loaded.design, units, store, site, room), count, 0
+        )
 
 
 def estimate(
@@ -115,15 +122,21 @@ def estimate(
     jobs: int | None = None,
     device: str = "auto",
 ) -> Estimate:
-    """Count the trials, and time a few seconds of each learner. Nothing is written."""
+    """Count the trials, and time a few seconds of each learner. Nothing is written.
+
+    A search is taken to use all the models that it may, so its figures are upper limits.
+    """
     check_device(device)
-    loaded = load_experiment(experiment)
-    runner = Runner(loaded, None if out is None else Store(out), device)
+    loaded = load_experiment(experiment, may_search=True)
+    runner = Runner(loaded, None if out is None else Store(out), device, _PLANNER)
     machine = Machine.for_sweep(loaded.design, runner.trials, jobs, device)
-    fits = runner.remaining()
-    seconds = duration(loaded.design, calibrated(loaded.design, fits, machine), machine)
-    remaining = sum(len(fit.trials) for fit in fits)
-    return Estimate(len(runner.trials), remaining, seconds, machine.cores, len(machine.gpus))
+    rounds = [runner.remaining(), *later_rounds(loaded, runner.searches)]
+    timed = iter(calibrated(loaded.design, list(chain(*rounds)), machine))
+    seconds = sum(duration(loaded.design, list(islice(timed, len(r))), machine) for r in rounds)
+    first = sum(len(fit.trials) for fit in rounds[0])
+    later = sum(search.trials_left(loaded.design) for search in runner.searches)
+    kind = UpperEstimate if later else Estimate
+    return kind(runner.planned + later, first + later, seconds, machine.cores, len(machine.gpus))
 
 
 def _choose(rows: "pd.DataFrame", ranges: Sequence[SearchRange]) -> list[list[int]]:
@@ -135,10 +148,6 @@ def _choose(rows: "pd.DataFrame", ranges: Sequence[SearchRange]) -> list[list[in
 _PLANNER = partial(searching, _choose)
 
 
-def _cluster_job(design: Design, store: Store, cpus: int, device: str, fits: list[Fit]) -> None:
-    trials = [fit.first for fit in fits]
-    machine = Machine.for_sweep(design, trials, cpus, device)._replace(threads=1)
-    left = [fit for fit in fits if not all(store.has(trial.id) for trial in fit.trials)]
-    for _ in run_locally(design, left, store, machine):
-        pass
-    publish(store)
+def _in_job(job: Job, units: list[Fit]) -> None:
+    job.run(units)
+    publish(job.store)

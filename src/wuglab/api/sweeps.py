@@ -6,7 +6,8 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from wuglab.api.result import Result
-from wuglab.core.errors import InputError
+from wuglab.core.errors import InputError, count
+from wuglab.core.schema import AFTER, TYPES
 from wuglab.sweep.files import SweepFiles
 from wuglab.sweep.manifest import schema_of
 from wuglab.sweep.results import STATES, Results, read_items, read_results
@@ -35,6 +36,13 @@ class Sweep(Result):
         self.schema = schema_of(stored.manifest)
         """Which of their columns are conditions and settings."""
         self.warnings: list[str] = [*stored.manifest["warnings"], *stored.warnings]
+        self._searches = list(stored.manifest.get("searches", {}).values())
+        self.searches: dict[str, int] = {
+            "total": len(self._searches),
+            "unfinished": sum(not search["finished"] for search in self._searches),
+            "trials_left": sum(search["trials_left"] for search in self._searches),
+        }
+        """How many there are, how many go on, and the most trials that they may yet add."""
         self.ran = ran
         """How many trials the call that returned this had to run."""
 
@@ -42,6 +50,23 @@ class Sweep(Result):
     def counts(self) -> dict[str, int]:
         """How many trials are done, running, queued, failed and missing."""
         return {state: int((self.trials["state"] == state).sum()) for state in STATES}
+
+    def fewest_types(self) -> "pd.DataFrame":
+        """The rows of `tables/fewest_types.csv`: the answers of `types = { search = N }`.
+
+        `fewest` is the least size tried whose mean reaches the criterion of learning, and `not_at`
+        the size tried before it. `low` and `high` widen that bracket by the means' 95% intervals.
+        """
+        import pandas as pd
+
+        if not any(search["axis"] == TYPES for search in self._searches):
+            return pd.DataFrame()
+        from wuglab.analysis.search_answers import fewest_types
+        from wuglab.analysis.sweep import last_tested
+
+        results = last_tested(self.results) if AFTER in self.schema.settings else self.results
+        found = fewest_types(results, self.schema, self._searches)
+        return found.rows() if found else pd.DataFrame()
 
     def items(self, *trials: str) -> "pd.DataFrame":
         """The rows of `items.csv`, for some trials or for all: a result's answer to a test item."""
@@ -80,7 +105,14 @@ class Sweep(Result):
 
     def summary(self) -> str:
         states = ", ".join(f"{n:,} {state}" for state, n in self.counts.items() if n)
-        return f"{self.title}: {len(self.trials):,} trials ({states})"
+        return f"{self.title}: {len(self.trials):,} trials ({states}){self._searching()}"
+
+    def _searching(self) -> str:
+        total, unfinished, left = self.searches.values()
+        if unfinished:
+            more = f"which may add up to {count(left, 'trial')}"
+            return f"; searches unfinished: {unfinished:,} of {total:,}, {more}"
+        return "; searched" * bool(total)
 
     def _view(self) -> "list[Block]":
         from wuglab.report.page import Table, Text
@@ -109,6 +141,7 @@ class Sweep(Result):
             warnings=self.warnings,
             people=pd.DataFrame(manifest["people"]),
             missing=self.trials[self.trials["state"] != "done"].drop(columns="trial"),
+            searches=self._searches,
         )
         return sweep_report(contents)
 

@@ -15,7 +15,9 @@ MEASURES = (
     *("unexposed_accuracy", "unexposed_luce", "unexposed_luce_sd"),
     *(*RECALL, "regular_words", "irregular_words", "overregularised"),
 )
-PROVENANCE = ("seconds", "trial", "fit", "device", "precision", "threads")
+SEARCHED, RATES, TYPES = "searched", "exception_rate", "types"
+"""The column of the axis on which a search chose a result's condition, and its two values."""
+PROVENANCE = (SEARCHED, "seconds", "trial", "fit", "device", "precision", "threads")
 AFTER = "after"
 """The repetitions after which a model was tested, where an experiment sets `test_after`."""
 

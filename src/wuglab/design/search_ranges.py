@@ -5,12 +5,11 @@ from collections.abc import Iterator, Mapping, Sequence
 from itertools import product
 from typing import NamedTuple
 
+from wuglab.core.schema import RATES, TYPES
 from wuglab.core.threshold import threshold
 from wuglab.design.grid import counted_out_of, counts_of, exception_count, size_choices
 from wuglab.design.model import DataSet, Design, Sizes
 from wuglab.design.schema import Searched, SweepSection
-
-RATES, TYPES = "exception_rate", "types"
 
 
 class SearchRange(NamedTuple):

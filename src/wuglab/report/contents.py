@@ -35,3 +35,5 @@ class SweepContents:
     """`group`, `source`, `note`, `accuracy` or `learned`, and columns of `results` to match on."""
     missing: pd.DataFrame = field(default_factory=pd.DataFrame)
     """A row for each trial with no result: its identifying columns, `state` and `cause`."""
+    searches: Sequence[Mapping[str, Any]] = ()
+    """Each search's `axis`, `limit`, `trials` and fixed `rate`, and whether it has `finished`."""

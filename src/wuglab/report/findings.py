@@ -12,7 +12,8 @@ from wuglab.analysis.published import Published
 from wuglab.analysis.sweep import Shapes, SweepAnalysis
 from wuglab.analysis.verdicts import LEAST_RATES, NEGLIGIBLE
 from wuglab.core.errors import count
-from wuglab.core.schema import AFTER
+from wuglab.core.schema import AFTER, Schema
+from wuglab.report.searches import fall_findings, fewest_findings, token_findings
 from wuglab.report.verdict import verdict_sentences
 
 Finding = tuple[str, str]
@@ -58,10 +59,13 @@ def verdict_words(steps: pd.DataFrame) -> "pd.Series[str]":
     return steps["verdict"].mask(steps["shape"] == "ceiling", "at ceiling")
 
 
-def sweep_findings(analysis: SweepAnalysis) -> list[Finding]:
-    """Each learner's behaviour, the widest disagreement, and the match to people."""
+def sweep_findings(analysis: SweepAnalysis, schema: Schema) -> list[Finding]:
+    """Each learner's behaviour, what searches found, the widest disagreement, and people."""
     learners = analysis.comparison.variants["learner"].unique()[:MAX_LEARNERS]
     findings = [(str(name), " ".join(_behaviour(analysis, name))) for name in learners]
+    findings += fall_findings(analysis.shapes) if analysis.shapes else []
+    findings += token_findings(analysis.token_falls, schema)
+    findings += fewest_findings(analysis.fewest) if analysis.fewest else []
     findings += _disagreement(analysis) + _people(analysis)
     findings += [_IN_TOKENS] * bool(in_tokens(analysis.comparison.conditions).any())
     return findings + (_too_sparse(analysis.shapes) if analysis.shapes else [])
@@ -140,7 +144,7 @@ def series_findings(shapes: Shapes) -> list[Finding]:
         for learner in learners
         if (sentences := _shape_sentences(shapes, learner))
     ]
-    return findings + _too_sparse(shapes)
+    return findings + fall_findings(shapes) + _too_sparse(shapes)
 
 
 def _shape_sentences(shapes: Shapes, learner: str | None) -> list[str]:
@@ -153,9 +157,10 @@ def _shape_sentences(shapes: Shapes, learner: str | None) -> list[str]:
     sentences, measure = [], name_of(steps["measure"]) or name_of(shapes.series.measure)
     if clauses := _tally(steps["shape"], _STEPS, "series"):
         sentences.append(f"As exceptions increase, {measure} {clauses}.")
-    if doubtful := int(((steps["verdict"] == "quantal") & (steps["p_holm"] >= 0.05)).sum()):
+    tested = steps[~steps["searched"]]
+    if doubtful := int(((tested["verdict"] == "quantal") & (tested["p_holm"] >= 0.05)).sum()):
         sentences.append(f"After correction across series, {count(doubtful, 'step')} may be noise.")
-    halfway = steps["fall_rate"][steps["shape"] == "step elsewhere"]
+    halfway = tested["fall_rate"][tested["shape"] == "step elsewhere"]
     if len(halfway):
         limits = steps["threshold_rate"][halfway.index]
         sentences.append(
@@ -187,7 +192,7 @@ def _extent(values: "pd.Series[float]") -> str:
 
 def _too_sparse(shapes: Shapes) -> list[Finding]:
     steps = shapes.steps[shapes.steps["left_rates"] + shapes.steps["right_rates"] > 1]
-    if not (sparse := int((steps["shape"] == "too few rates").sum())):
+    if not (sparse := int(((steps["shape"] == "too few rates") & ~steps["searched"]).sum())):
         return []
     text = (
         f"could not be tested in {sparse:,} of {count(len(steps), 'series')}. That takes "
@@ -208,7 +213,8 @@ def _disagreement(analysis: SweepAnalysis) -> list[Finding]:
         return []
     who = "learners" if comparison.variants["learner"].nunique() > 1 else "settings"
     if spread.iloc[0] < NEGLIGIBLE:
-        return [(f"The {who} agree", f"to within {NEGLIGIBLE} in every condition.")]
+        shared = "" if means["condition"].duplicated(keep=False).all() else " that they share"
+        return [(f"The {who} agree", f"to within {NEGLIGIBLE} in every condition{shared}.")]
     widest = int(spread.index[0])
     rivals = means[means["condition"] == widest].set_index("variant")["value"]
     place = comparison.place(widest)

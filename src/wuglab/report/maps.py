@@ -12,6 +12,7 @@ from matplotlib.ticker import MaxNLocator
 
 from wuglab.analysis.estimates import name_of
 from wuglab.analysis.series import Series, number_groups
+from wuglab.core.schema import RATES, TYPES
 from wuglab.report import panels
 from wuglab.report.page import Picture
 from wuglab.report.style import grid, label_axes, styled
@@ -25,13 +26,15 @@ def accuracy_maps(series: Series, name: str = "accuracy_maps") -> Picture | None
     """A map for each learner, number of repetitions and other setting; none for a single cell."""
     keys = series.keys
     cells = series.means()
+    # A search's points make no grid.
+    cells = cells[~(series.searched(RATES) | series.searched(TYPES))[cells["series"]]].copy()
     cells["types"] = keys["types"].to_numpy(int)[cells["series"]]
     if len(cells.drop_duplicates(["types", "exceptions"])) < 2:
         return None
     by = [name for name in keys.columns if not _follows_types(keys, name)]
     numbers, maps = number_groups(keys, sorted(by, key=lambda name: name == "repetitions"))
     cells["map"] = numbers[cells["series"]]
-    chosen = panels.choose(maps, MAX_MAPS)
+    chosen = panels.choose(maps.loc[np.unique(cells["map"])], MAX_MAPS)
     # Two numbers of repetitions make a row for each learner.
     paired = len(maps) == 6 and "repetitions" in maps and maps["repetitions"].nunique() == 2
     titles = panels.titles(maps, chosen, always=["repetitions"])

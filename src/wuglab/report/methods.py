@@ -4,21 +4,25 @@ import json
 
 import pandas as pd
 
-from wuglab.core.errors import count
-from wuglab.core.schema import AFTER, Schema
+from wuglab.core.errors import count, listed
+from wuglab.core.schema import AFTER, RATES, TYPES, Schema
 from wuglab.report.contents import SweepContents
 from wuglab.report.page import Block, Listing, Table, Text, cell
 
 _MAX_LISTED = 6
+_SEARCHES = {
+    RATES: "exception rates for each series, each from the earlier results: first to locate the "
+    "fall, then to test for a step",
+    TYPES: "numbers of types for each series, by bisection on a log scale",
+}
 
 
 def methods(contents: SweepContents) -> list[Block]:
     """The paragraph, every setting, and the experiment file."""
     blocks: list[Block] = []
     if len(contents.results):
-        blocks.append(
-            Text(" ".join([*_design(contents.results, contents.schema), *_computing(contents)]))
-        )
+        design = _design(contents.results, contents.schema)
+        blocks.append(Text(" ".join([*design, *_searching(contents), *_computing(contents)])))
     settings = [
         (learner, name, json.dumps(value, ensure_ascii=False, default=str))
         for learner, own in contents.settings.items()
@@ -40,7 +44,7 @@ def _values(column: "pd.Series[float]", word: str = "and") -> str:
     if len(values) > _MAX_LISTED:
         extent = f"{values[0]} to {values[-1]}" if numeric else f"{values[0]}, {values[1]}, …"
         return f"{extent} ({len(values):,} values)"
-    return f" {word} ".join(filter(None, [", ".join(values[:-1]), *values[-1:]]))
+    return listed(values, word)
 
 
 def _design(results: pd.DataFrame, schema: Schema) -> list[str]:
@@ -76,6 +80,15 @@ def _design(results: pd.DataFrame, schema: Schema) -> list[str]:
             "the learner gives the rule's form. Accuracy is the share for which that is its answer."
         )
     return [sentence for sentence in sentences if sentence]
+
+
+def _searching(contents: SweepContents) -> list[str]:
+    limits = {
+        axis: [s["limit"] for s in contents.searches if s["axis"] == axis] for axis in _SEARCHES
+    }
+    return [
+        f"A search chose at most {max(n)} {_SEARCHES[axis]}." for axis, n in limits.items() if n
+    ]
 
 
 def _computing(contents: SweepContents) -> list[str]:

@@ -20,17 +20,22 @@ MAX_GROUPS = 3
 _GREY = "#707070"
 """In a legend, for lines whose colour is that of each panel's learner."""
 _LEGEND = ("Line on each side", "Jump", "Smooth curve", "1 / ln N", "Halfway down, 95% interval")
+_LINES = (
+    "A line is fitted on each side of the threshold, and the jump between them is given with its "
+    "95% interval."
+)
+_SEARCHED = "In a searched series the points are only joined, and they crowd where it falls."
 
 
 @styled()
-def regression_panels(
-    series: Series, steps: pd.DataFrame, name: str = "step_or_slope"
-) -> Picture | None:
-    """A panel for each series that has a line on both sides, those that learn and fall first."""
-    drawable = steps["jump"].notna()
-    fits = steps[["threshold", "jump", "se", "left_value", "left_slope", "right_slope"]]
+def regression_panels(series: Series, steps: pd.DataFrame) -> Picture | None:
+    """A panel for each series that has two lines or was searched, those that fall first."""
+    possible = steps["jump"].notna() | steps["searched"]
+    fits = steps[
+        ["threshold", "jump", "se", "left_mean", "right_mean", "left_slope", "right_slope"]
+    ]
     # A learner that ignores a setting would fill the figure with copies of one panel.
-    drawable &= ~fits.assign(learner=series.keys.get("learner")).duplicated()
+    drawable = possible & ~fits.assign(learner=series.keys.get("learner")).duplicated()
     falling = drawable & (steps["fall"].notna() | (steps["verdict"] == "quantal"))
     chosen = panels.choose(series.keys[falling], MAX_SERIES)
     chosen = sorted(
@@ -57,18 +62,21 @@ def regression_panels(
             panels.probability_axis(panel, lowest, series.chance[number])
         panels.number_axis(panel, own["x"], log=False)
         panel.set_title(title, pad=16)
-        subtitle(panel, verdicts[number], "" if row["shape"] == "ceiling" else _jump(row))
+        subtitle(panel, verdicts[number], _detail(row))
     label_axes(axes, "Exception rate (e / N)", panels.axis_name(name_of(series.measure[chosen])))
     entries = {key: handles[key] for key in _LEGEND if key in handles}
     legend = panels.add_legend(figure, entries, columns)
-    if len({_colour(series.keys, number) for number in chosen}) > 1:
+    if _LEGEND[0] in entries and len({_colour(series.keys, number) for number in chosen}) > 1:
         legend.get_lines()[0].set_color(_GREY)
-    caption = (
-        "A line is fitted on each side of the threshold, and the jump between them is given with "
-        "its 95% interval. Each point is a mean, with its own where the table allows one."
-        + (" Identical panels are drawn once." if drawable.sum() < steps["jump"].count() else "")
-    )
-    return Picture(name, figure, caption + panels.left_out(len(chosen), len(steps), "series"))
+    searched = steps["searched"][chosen]
+    sentences = [
+        *[_LINES] * (not searched.all()),
+        *[_SEARCHED] * bool(searched.any()),
+        "Each point is a mean, with its 95% interval where the table allows one.",
+        *["Identical panels are drawn once."] * bool(drawable.sum() < possible.sum()),
+    ]
+    caption = " ".join(sentences) + panels.left_out(len(chosen), len(steps), "series")
+    return Picture("step_or_slope", figure, caption)
 
 
 def _colour(keys: pd.DataFrame, row: int) -> str:
@@ -82,20 +90,12 @@ def _draw_series(axes: Axes, means: pd.DataFrame, s: Any, colour: str) -> dict[s
     means = means.iloc[:: -(-len(means) // panels.MAX_POINTS)]
     axes.vlines(means["x"], means["low"], means["high"], color=FAINT, linewidth=0.8, zorder=1)
     axes.plot(means["x"], means["value"], "o", color=colour, ms=3, mew=0, clip_on=False)
-    lines, jump, smooth, limit, fall = _LEGEND
-    ends = s.left_value + s.left_slope * (first - at), s.right_value + s.right_slope * (last - at)
-    heights = [ends[0], s.left_value, np.nan, s.right_value, ends[1]]
-    handles = {
-        lines: axes.plot([first, at, at, at, last], heights, color=colour)[0],
-        jump: axes.plot(
-            [at, at], [s.left_value, s.right_value], color=INK, linewidth=2.2, zorder=3
-        )[0],
-        limit: axes.axvline(at, color=FAINT, linestyle=":", linewidth=0.9, zorder=0),
-    }
-    if np.isfinite(s.curve_scale):
-        x = np.linspace(first, last, 80)
-        y = logistic(x, s.curve_midpoint, s.curve_scale, s.curve_start, s.curve_end)
-        handles[smooth] = axes.plot(x, y, "--", color=INK, linewidth=0.8, zorder=1)[0]
+    *_, limit, fall = _LEGEND
+    handles = {limit: axes.axvline(at, color=FAINT, linestyle=":", linewidth=0.9, zorder=0)}
+    if s.searched:
+        axes.plot(means["x"], means["value"], color=colour, linewidth=0.7, clip_on=False)
+    else:
+        handles |= _draw_fits(axes, first, last, s, colour)
     if np.isfinite(s.fall_rate):
         (handles[fall],) = axes.plot(
             [s.fall_low, s.fall_rate, s.fall_high],
@@ -109,7 +109,26 @@ def _draw_series(axes: Axes, means: pd.DataFrame, s: Any, colour: str) -> dict[s
     return handles
 
 
-def _jump(s: Any) -> str:
+def _draw_fits(axes: Axes, first: float, last: float, s: Any, colour: str) -> dict[str, Any]:
+    (lines, jump, smooth, *_), at = _LEGEND, s.threshold_rate
+    ends = s.left_value + s.left_slope * (first - at), s.right_value + s.right_slope * (last - at)
+    heights = [ends[0], s.left_value, np.nan, s.right_value, ends[1]]
+    handles = {
+        lines: axes.plot([first, at, at, at, last], heights, color=colour)[0],
+        jump: axes.plot(
+            [at, at], [s.left_value, s.right_value], color=INK, linewidth=2.2, zorder=3
+        )[0],
+    }
+    if np.isfinite(s.curve_scale):
+        x = np.linspace(first, last, 80)
+        y = logistic(x, s.curve_midpoint, s.curve_scale, s.curve_start, s.curve_end)
+        handles[smooth] = axes.plot(x, y, "--", color=INK, linewidth=0.8, zorder=1)[0]
+    return handles
+
+
+def _detail(s: Any) -> str:
+    if s["searched"] or s["shape"] == "ceiling":
+        return "searched" * bool(s["searched"])
     interval = f" [{s.ci_low:z.2f}, {s.ci_high:z.2f}]" if np.isfinite(s.ci_low) else ""
     return f"{s.jump:z.2f}{interval}".replace("-", "−")
 
@@ -121,7 +140,7 @@ def subtitle(axes: Axes, verdict: str, detail: str) -> None:
 
 
 @styled()
-def tokens_panels(tokens: TypesOrTokens, name: str = "types_or_tokens") -> Picture | None:
+def tokens_panels(tokens: TypesOrTokens) -> Picture | None:
     """The measure against types and against tokens, for groups in which repetitions may matter."""
     table = tokens.table
     matters = table[(table["verdict"] != "neither") & (table["gain_repetitions"].abs() > 0)]
@@ -157,4 +176,5 @@ def tokens_panels(tokens: TypesOrTokens, name: str = "types_or_tokens") -> Pictu
         "Means over the exception rates that all sizes share, with 95% intervals. If only types "
         "count, the lines coincide on the left; if tokens count, they coincide on the right."
     )
-    return Picture(name, figure, caption + panels.left_out(len(chosen), len(table), "groups"))
+    caption += panels.left_out(len(chosen), len(table), "groups")
+    return Picture("types_or_tokens", figure, caption)

@@ -9,6 +9,7 @@ from wuglab.analysis.series import beside, describe, records, varying
 from wuglab.analysis.sweep import Shapes
 from wuglab.analysis.verdicts import AIC_MARGIN, VERDICTS
 from wuglab.core.errors import count
+from wuglab.report import searches
 from wuglab.report.findings import verdict_words
 from wuglab.report.page import Block, Bullets, Picture, Section, Table, Text
 
@@ -46,7 +47,11 @@ def _step_summary(shapes: Shapes) -> pd.DataFrame:
         }
     )
     tested = ["jump [95% CI]", "p", "p (Holm)", "detectable"]
-    summary[tested] = summary[tested].mask(steps["shape"] == "ceiling", axis=0)
+    summary[tested] = summary[tested].mask(
+        (steps["shape"] == "ceiling") | steps["searched"], axis=0
+    )
+    if steps["searched"].any():
+        summary.insert(1, "rates", steps["searched"].map({True: "searched", False: "grid"}))
     if steps["measure"].nunique() > 1:
         summary.insert(1, "measure", steps["measure"])
     names = varying(keys, ["types"])
@@ -71,6 +76,7 @@ def _tokens_summary(shapes: Shapes) -> pd.DataFrame:
 def shape_verdicts(shapes: Shapes) -> list[Block]:
     """The first verdicts of both analyses, each with its reason and its main numbers."""
     steps, keys = shapes.steps.assign(verdict=verdict_words(shapes.steps)), shapes.series.keys
+    steps["verdict"] += steps["searched"].map({True: " (searched)", False: ""})
     return verdict_list(keys, steps, lambda s: [s.reason, *jump_lines(s)]) + token_verdicts(shapes)
 
 
@@ -121,7 +127,7 @@ def token_verdicts(shapes: Shapes) -> list[Block]:
 def jump_lines(s: Any) -> list[str]:
     """The paper's test and the place of the fall, for one row of the analysis."""
     lines = []
-    if pd.notna(s.p) and s.shape != "ceiling":
+    if pd.notna(s.p) and s.shape != "ceiling" and not s.searched:
         lines.append(
             f"Jump {s.jump:z.3f} [{s.ci_low:z.3f}, {s.ci_high:z.3f}], t({s.df:.0f}) = {s.t:z.2f}, "
             f"p = {s.p:.3g} (Holm {s.p_holm:.3g}); detectable {s.detectable_jump:.3f}."
@@ -150,10 +156,12 @@ def shape_sections(shapes: Shapes) -> list[Section]:
             steps[["verdict", "reason"]].assign(
                 verdict=verdict_words(steps),
                 **{"step's lead in AIC": steps["step_advantage"].round(1)},
+                **{"probability of a step": steps["step_probability"].round(3)},
             ),
-        )
+        ).dropna(axis=1, how="all")
         step_blocks = [
-            Text(_STEP_METHOD),
+            *[Text(_STEP_METHOD)] * (not steps["searched"].all()),
+            *[Text(searches.METHOD)] * bool(steps["searched"].any()),
             *present(regression_panels(shapes.series, steps)),
             Table(summary.loc[order], limit=MAX_ROWS, file="tables/quantal.csv"),
             Table(

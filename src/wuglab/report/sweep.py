@@ -9,10 +9,11 @@ from wuglab.analysis.estimates import EVEN, criterion
 from wuglab.analysis.series import beside, describe, records, varying
 from wuglab.analysis.sweep import SweepAnalysis, analyse_sweep
 from wuglab.core.errors import count
-from wuglab.core.schema import REPLICATES
+from wuglab.core.schema import REPLICATES, SEARCHED, TYPES
 from wuglab.report import panels
 from wuglab.report.contents import SweepContents
 from wuglab.report.curves import learning_curves
+from wuglab.report.fewest_types import fewest_blocks
 from wuglab.report.findings import Finding, sweep_findings
 from wuglab.report.learners import shown_variants, side_by_side
 from wuglab.report.maps import accuracy_maps
@@ -52,12 +53,14 @@ def sweep_report(contents: SweepContents) -> Report:
     found, analysis = {"missing": contents.missing}, None
     if len(contents.results):
         analysis = analyse_sweep(
-            contents.results, contents.schema, contents.traits, contents.people
+            contents.results, contents.schema, contents.traits, contents.people, contents.searches
         )
         found |= (analysis.shapes.tables() if analysis.shapes else {}) | {
             "conditions": analysis.comparison.table(),
             "people": _people_table(contents.people, analysis),
             "length": analysis.lengths,
+            "fewest_types": analysis.fewest.rows() if analysis.fewest else pd.DataFrame(),
+            "falls_in_tokens": analysis.token_falls,
             "learning_curves": analysis.curves.table() if analysis.curves else pd.DataFrame(),
         }
     tables = {f"tables/{name}.csv": table for name, table in found.items() if len(table)}
@@ -66,7 +69,7 @@ def sweep_report(contents: SweepContents) -> Report:
 
 def _sections(contents: SweepContents, analysis: SweepAnalysis | None) -> list[Section]:
     """The findings first, then the evidence. `analysis` is None for a sweep with no results."""
-    findings = _progress(contents) + (sweep_findings(analysis) if analysis else [])
+    findings = _progress(contents) + (sweep_findings(analysis, contents.schema) if analysis else [])
     sections = [
         Section("Findings", [Bullets(findings, "findings"), *_terms(analysis)]),
         Section("Warnings", _warnings(contents, analysis)),
@@ -74,10 +77,13 @@ def _sections(contents: SweepContents, analysis: SweepAnalysis | None) -> list[S
     if analysis:
         learners = list(analysis.comparison.variants["learner"].unique())
         several = len(analysis.comparison.variants) > 1
+        # Sizes that each learner chose for itself do not stand side by side.
+        only_sizes = (contents.results.reindex(columns=[SEARCHED])[SEARCHED] == TYPES).all()
         sections += [
+            Section("The fewest types", fewest_blocks(analysis.fewest, learners)),
             Section(
                 "Learners side by side" if several else "Condition by condition",
-                _learners(analysis.comparison, contents.people, learners),
+                [] if only_sizes else _learners(analysis.comparison, contents.people, learners),
             ),
             Section("People", _people(contents.people, analysis)),
             Section("Learning curves", _curves(analysis.curves, learners)),
@@ -149,6 +155,12 @@ def _progress(contents: SweepContents) -> list[Finding]:
             "Running the experiment again does only those."
         )
         findings.append(("This sweep is unfinished.", text))
+    if waiting := sum(not search["finished"] for search in contents.searches):
+        text = (
+            "A search waits for its missing trials before it chooses more, so its answer may "
+            "change. Running the experiment again goes on from here."
+        )
+        findings.append((f"Searches unfinished: {waiting:,} of {len(contents.searches):,}.", text))
     return findings
 
 

@@ -14,7 +14,7 @@ from wuglab.design.experiment import Experiment
 from wuglab.learners.registry import Kind
 from wuglab.studies.contrasts import ContrastStudy
 from wuglab.studies.lineup import Entrant
-from wuglab.sweep.engines.local import Machine, run_locally
+from wuglab.sweep.engines.local import Machine, local_engine
 from wuglab.sweep.fits import Trial
 from wuglab.sweep.planners import grid
 from wuglab.sweep.results import read_results
@@ -90,13 +90,9 @@ def enter(
     seeds = max(entrant.seeds for entrant in owners.values())
     experiment, store = _with(study.experiment, tables, seeds), Store(folder)
     design, runner = experiment.design, Runner(experiment, store, device, planner)
-    with runner.holding(show):
-        ran = runner.run(
-            lambda fits, plan: run_locally(
-                design, fits, store, Machine.for_sweep(design, plan, jobs, device)
-            ),
-            show,
-        )
+    machine = Machine.for_sweep(design, runner.trials, jobs, device)
+    with runner.holding(show), local_engine(design, store, machine) as engine:
+        ran = runner.run(engine, show)
         stored = read_results(store)
     results = stored.table
     keys = results[["seed", "initialisation"]].assign(condition=study.numbers(results))

@@ -112,19 +112,23 @@ def gradual_claim(text: str, published: str, columns: Columns) -> Claim[pd.DataF
     """The claim that the fall is a slope, which a test that is not significant cannot show."""
 
     def test(results: pd.DataFrame) -> Outcome:
-        table = _tested(columns(results))
-        verdicts = table["verdict"].value_counts()
-        obtained = f"of {len(table)} series, " + ", ".join(f"{n} {v}" for v, n in verdicts.items())
-        steps = "quantal" in verdicts or "step elsewhere" in verdicts
-        if not steps and "gradual" not in verdicts:
-            raise NotRun(f"undecided: {obtained}")
-        return _of_all_series(columns(results), obtained, not steps)
+        return _of_all_series(columns(results), *all_gradual(_tested(columns(results))))
 
     criterion = (
         f"Of at least {SERIES} series, wuglab quantal calls one or more gradual and none a step. "
         "If all are inconclusive, the claim is undecided."
     )
     return Claim(text, published, criterion, test, calibrated=True)
+
+
+def all_gradual(table: pd.DataFrame) -> Outcome:
+    """Whether `quantal` calls some of a table's series gradual, and none a step."""
+    verdicts = table["verdict"].value_counts()
+    obtained = f"of {len(table)} series, " + ", ".join(f"{n} {v}" for v, n in verdicts.items())
+    steps = "quantal" in verdicts or "step elsewhere" in verdicts
+    if not steps and "gradual" not in verdicts:
+        raise NotRun(f"undecided: {obtained}")
+    return Outcome(obtained, not steps)
 
 
 def map_of(rows: pd.DataFrame, name: str, figure: str) -> list[Block]:

@@ -21,6 +21,7 @@ from wuglab.studies import (
     frank_4,
     friedman_1,
     friedman_2,
+    friedman_search,
     schuler,
     shi_emond,
     tokenizer_controls,
@@ -87,6 +88,7 @@ def reproduce(
 ) -> Reproduction:
     """Run some studies, by default all, and write `claims.csv` and `report.html` in `out`.
 
+    `friedman-1-search` and `friedman-2-search` take long, and run only if they are named.
     `data` is Hayes's list of verbs, for `frank-4`. Each study's sweep is kept in a folder of its
     name, so a second call trains only what is missing, and a larger preset builds on a smaller.
     `progress` is given a study's name, the share of its current sweep that is done, and a remark.
@@ -137,7 +139,8 @@ def judge(study: Study[Any], workspace: Workspace) -> Judged:
 
 def find_studies(names: str | Sequence[str]) -> list[Study[Any]]:
     """The studies that some names stand for, in the report's order. Case and hyphens are free."""
-    meanings = {name: [name] for name in STUDIES} | GROUPS
+    known = STUDIES | friedman_search.STUDIES
+    meanings = {name: [name] for name in known} | GROUPS
     by_key = {_key(name): meant for name, meant in meanings.items()}
     by_key |= {alias: meanings[name] for alias, name in _ALIASES.items()}
     wanted = set()
@@ -145,7 +148,7 @@ def find_studies(names: str | Sequence[str]) -> list[Study[Any]]:
         if _key(name) not in by_key:
             raise InputError(f"There is no study {name!r}. {choices(name, meanings)}")
         wanted.update(by_key[_key(name)])
-    return [study for name, study in STUDIES.items() if name in wanted]
+    return [study for name, study in known.items() if name in wanted]
 
 
 def _key(name: str) -> str:

@@ -83,14 +83,13 @@ def with_trials(
         return {**manifest, "trials": rows}
     searches = dict(manifest.get("searches", {}))
     for search in searches_in(trials):
-        own = [trial.id for trial in search.trials(experiment.design, search.points)]
         searches[search.id] = {
             "axis": search.range.axis,
             "limit": search.range.limit,
             "rate": search.range.rate,
             "finished": search.finished,
-            "trials": own,
-            "trials_left": search.points_left * len(own) // len(search.points),
+            "trials": [trial.id for trial in search.trials(experiment.design, search.points)],
+            "trials_left": search.trials_left(experiment.design),
         }
     return {**manifest, "trials": _in_order(rows, columns), "searches": searches}
 

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
 
 from wuglab.core.errors import InputError
-from wuglab.core.schema import MEASURES, PROVENANCE, column_for
+from wuglab.core.schema import MEASURES, PROVENANCE, SEARCHED, column_for
 from wuglab.sweep import format1
 from wuglab.sweep.engines.slurm import active_jobs
 from wuglab.sweep.manifest import schema_of
@@ -43,6 +43,10 @@ def read_results(store: Store, running: bool = False) -> Results:
     manifest = store.manifest()
     # Ask Slurm first: a job that ends after that has stored its results before they are read.
     claimed = {trial: state for state, trials in active_jobs(store).values() for trial in trials}
+    searched = {}
+    for name, search in manifest.get("searches", {}).items():
+        searched |= dict.fromkeys(search["trials"], search["axis"])
+        claimed |= dict.fromkeys(search["trials"], claimed[name]) if name in claimed else {}
     failures = store.failures()
     rows, states, rules, traits = [], [], {}, {}
     versions: defaultdict[str, dict[str, None]] = defaultdict(dict)
@@ -55,7 +59,7 @@ def read_results(store: Store, running: bool = False) -> Results:
             states.append(("failed", failures[trial]) if trial in failures else (waiting, ""))
             continue
         states.append(("done", ""))
-        rows += _rows(condition, result)
+        rows += _rows(condition | ({SEARCHED: searched.get(trial)} if searched else {}), result)
         for program, version in result["versions"].items():
             versions[program][version] = None
         description, traits[condition["learner"]] = result["description"], result["traits"]

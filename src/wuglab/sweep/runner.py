@@ -5,7 +5,7 @@ from contextlib import closing, contextmanager
 from functools import partial
 from typing import Any, NamedTuple
 
-from wuglab.core.errors import InputError
+from wuglab.core.errors import InputError, count
 from wuglab.core.progress import Progress
 from wuglab.design.experiment import Experiment
 from wuglab.sweep import format1
@@ -15,20 +15,22 @@ from wuglab.sweep.files import SweepFiles
 from wuglab.sweep.fits import Fit, Trial, fits_of
 from wuglab.sweep.manifest import make_manifest, with_trials
 from wuglab.sweep.planners import Planner, grid
-from wuglab.sweep.searches import Measured
+from wuglab.sweep.searches import Measured, Search, searches_in
 from wuglab.sweep.store import Outcome, Store, encode
 from wuglab.sweep.variants import variants_of
 
-Engine = Callable[[Sequence[Fit], Sequence[Trial]], Generator[Sequence[Fit], None, None]]
-"""Runs some fits into the store and yields them as they end. It is told all planned trials too."""
+Engine = Callable[[Sequence[Fit]], Generator[Sequence[Fit], None, None]]
+"""Runs some fits into the store and yields them as they end."""
 
 
 class Round(NamedTuple):
     """What a round still has to run."""
 
     fits: list[Fit]
+    searches: list[Search]
+    """Those that are unfinished."""
     active_jobs: int
-    """The folder's jobs in Slurm's queue, whose trials are left to them."""
+    """The folder's jobs in Slurm's queue, whose trials and searches are left to them."""
 
 
 class Runner:
@@ -45,7 +47,8 @@ class Runner:
         variants = variants_of(experiment, device, self._kept)
         self._rounds = planner(experiment, variants, measured_in(store))
         self.trials = next(self._rounds)
-        """Those of all rounds so far."""
+        """Those of all rounds so far. A search may repeat one of the grid, or of another search."""
+        self.searches = searches_in(self.trials)
         self._manifest = make_manifest(experiment, self.trials, self._kept)
         fits_of(experiment, {t.variant: t for t in self.trials}.values())  # Tries each `cost`.
 
@@ -54,6 +57,11 @@ class Runner:
         if self._store is None:
             raise InputError("The results need a folder.")
         return self._store
+
+    @property
+    def planned(self) -> int:
+        """The number of trials so far."""
+        return len(self._manifest["trials"])
 
     def remaining(self) -> list[Fit]:
         """The fits that the first round would run. Nothing is written."""
@@ -73,6 +81,9 @@ class Runner:
         """Record the plan so far, and withdraw the tables and the report of another."""
         store, active = self.store, slurm.active_jobs(self.store)
         claimed = {trial for _, queued in active.values() for trial in queued}
+        left = [search for search in self.searches if search.id not in claimed]
+        for search in set(self.searches).difference(left):
+            claimed.update(t.id for t in search.trials(self.experiment.design, search.points))
         todo = [trial for trial in self._unfinished(trials) if trial.id not in claimed]
         stale = [trial for trial in todo if trial.variant.data_files.names and store.has(trial.id)]
         if stale or (store.earlier_manifest() or {}).get("trials") != self._manifest["trials"]:
@@ -87,24 +98,47 @@ class Runner:
         store.begin(self._manifest | {"holds_format_1": self._holds_format_1})
         for failed in store.failures().keys() & {trial.id for trial in todo}:
             store.forget_failure(failed)
-        return Round(fits_of(self.experiment, (t for t in todo if t not in reused)), len(active))
+        fits = fits_of(self.experiment, (trial for trial in todo if trial not in reused))
+        return Round(fits, [search for search in left if not search.finished], len(active))
+
+    def begin_all(self) -> Round:
+        """Begin with everything that can be planned now, for jobs that outlive this process."""
+        with self.store.locked("plan"):
+            self._plan_next()
+            return self.begin(self.trials)
 
     def run(self, engine: Engine, show: Progress) -> int:
         """Run every round, and return the number of trials that had to be run."""
-        ran, trials = 0, self.trials
+        ran, spent = 0, 0.0
+        fits = self.begin(self.trials).fits
         while True:
-            fits = self.begin(trials).fits
-            ran += shown(engine(fits, self.trials), fits, show)
-            trials = next(self._rounds, [])
-            if not (trials or self.experiment.searches):
-                return ran
-            self.trials = [*self.trials, *trials]
-            self._manifest = with_trials(
-                self._manifest | {"trials": []}, self.experiment, self.trials
+            cost = sum(fit.cost for fit in fits)
+            later = sum(
+                f.cost for each in later_rounds(self.experiment, self.searches) for f in each
             )
+            part = partial(_show_part, show, spent, cost, later, self._searches_left())
+            ran += shown(engine(fits), fits, part)
+            spent += cost
+            with self.store.locked("plan"):
+                trials = self._plan_next()
+                fits = self.begin(trials).fits if trials or self.searches else []
             if not trials:
-                self.begin([])
+                if later:
+                    show(1, f"{ran:,} trials")
                 return ran
+
+    def _plan_next(self) -> list[Trial]:
+        """Slurm's jobs add to the plan too, so it is recorded under the same lock."""
+        trials = next(self._rounds, [])
+        if trials or self.searches:
+            self.trials = [*self.trials, *trials]
+            emptied = self._manifest | {"trials": []}
+            self._manifest = with_trials(emptied, self.experiment, self.trials)
+        return trials
+
+    def _searches_left(self) -> str:
+        rounds = max((search.points_left for search in self.searches), default=0)
+        return f", then up to {count(rounds, 'round')}" if rounds else ""
 
     def _unfinished(self, trials: Sequence[Trial]) -> list[Trial]:
         return [t for t in trials if not is_current(t, self.store.result(t.id, items=False))]
@@ -118,6 +152,24 @@ class Runner:
         if not self._holds_format_1:
             return {}
         return format1.reusable(self.store, self.experiment.design, trials)
+
+
+def later_rounds(experiment: Experiment, searches: Sequence[Search]) -> list[list[Fit]]:
+    """Fits that cost as much as the most that some searches may yet choose, round by round."""
+    dearest = {s: s.trials(experiment.design, [s.range.high]) for s in searches if s.points_left}
+    return [
+        fits_of(experiment, (t for s, own in dearest.items() if s.points_left > n for t in own))
+        for n in range(max((search.points_left for search in dearest), default=0))
+    ]
+
+
+def _show_part(
+    show: Progress, spent: float, cost: float, later: float, note: str, share: float, remark: str
+) -> None:
+    """A round's progress as that of the whole run."""
+    show(
+        (spent + share * cost) / (spent + cost + later) if spent or later else share, remark + note
+    )
 
 
 def measured_in(store: Store | None) -> Measured:
@@ -142,11 +194,11 @@ def is_current(trial: Trial, stored: Mapping[str, Any] | None) -> bool:
 def shown(engine: Generator[Sequence[Fit], None, None], fits: list[Fit], show: Progress) -> int:
     """Run an engine to its end with its progress shown, and return the number of trials."""
     total, trials = sum(fit.cost for fit in fits), sum(len(fit.trials) for fit in fits)
-    cost, count = 0.0, 0
+    cost, done = 0.0, 0
     show(0, f"0 of {trials:,} trials")
     with closing(engine):
         for ended in engine:
             cost += sum(fit.cost for fit in ended)
-            count += sum(len(fit.trials) for fit in ended)
-            show(1 if count == trials else cost / total, f"{count:,} of {trials:,} trials")
+            done += sum(len(fit.trials) for fit in ended)
+            show(1 if done == trials else cost / total, f"{done:,} of {trials:,} trials")
     return trials

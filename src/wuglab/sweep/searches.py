@@ -5,10 +5,11 @@ from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING
 
+from wuglab.core.schema import RATES
 from wuglab.core.seeds import digest
 from wuglab.design.experiment import Experiment
 from wuglab.design.model import Design
-from wuglab.design.search_ranges import RATES, SearchRange
+from wuglab.design.search_ranges import SearchRange
 from wuglab.sweep.fits import Trial, trials_of
 from wuglab.sweep.variants import Variant
 
@@ -46,6 +47,10 @@ class Search:
         """The most that may yet be chosen."""
         most = min(self.range.limit, self.range.high - self.range.low + 1)
         return 0 if self.finished else most - len(self.points)
+
+    def trials_left(self, design: Design) -> int:
+        """The most that those points would add."""
+        return self.points_left * len(self.trials(design, self.points[:1]))
 
 
 def searches_of(experiment: Experiment, variants: Sequence[Variant]) -> list[Search]:

@@ -1,7 +1,12 @@
 """A sweep's folder: its manifest, and a file for each finished or failed trial.
 
 Files appear by renaming, so any number of processes may write at once. A result carries a
-checksum, and one that is damaged counts as missing.
+checksum, and one that is damaged counts as missing. A store in a later format is refused.
+
+`sweep.json` holds the last plan: the experiment's text, the settings, the precision, the columns'
+roles, each trial's id and condition, and each search's trials so far. `trials/XX/ID.json.gz` is one
+trial, with each test item's texts and scores. `failures/ID.json` has a cause and a traceback, and
+`jobs/JOB.json` what a Slurm job was given.
 """
 
 import json
@@ -132,7 +137,7 @@ class Store:
         self._failure_path(trial).unlink(missing_ok=True)
 
     def claim(self, job: str, trials: list[str]) -> None:
-        """Record which trials a cluster job was given."""
+        """Record the ids of the trials and searches that a cluster job was given."""
         content = json.dumps({"format": FORMAT, "trials": trials})
         write_atomically(self.root / "jobs" / f"{job}.json", content)
 

@@ -1,20 +1,20 @@
 """`wuglab reproduce`."""
 
-from collections.abc import Callable, Iterator
-from contextlib import ExitStack, contextmanager
 from pathlib import Path
 from typing import Annotated
 
 from typer import Argument, Exit, Option
 
 import wuglab
-from wuglab.cli.output import JsonFlag, note, print_json, progress_bar
-from wuglab.cli.sweeps import STOPPED
+from wuglab.cli.options import Device, Jobs
+from wuglab.cli.output import JsonFlag, note, print_json
+from wuglab.cli.sweeps import study_bars
 from wuglab.core.errors import InputError
 
 _STUDIES = (
     "By default all: friedman-1, friedman-2, frank-1 to frank-4, shi-emond, schuler and "
-    "tokenizers. friedman, frank and people each name a group."
+    "tokenizers. friedman, frank and people each name a group. friedman-1-search and "
+    "friedman-2-search choose their own exception rates, and run only if they are named."
 )
 
 
@@ -30,8 +30,8 @@ def command(
     data: Annotated[
         Path | None, Option(help="Hayes's 2,181 verbs, for frank-4.", metavar="VERBS")
     ] = None,
-    jobs: Annotated[int | None, Option(help="Workers: by default one a core.")] = None,
-    device: Annotated[str, Option(help="auto, cpu, cuda or cuda:N.")] = "auto",
+    jobs: Jobs = None,
+    device: Device = "auto",
     as_json: JsonFlag = False,
 ) -> None:
     """Rerun the papers, and set each claim beside the value obtained.
@@ -54,23 +54,3 @@ def command(
         note(f"Failed: {study}. {cause} Running again retries them.")
     if result.failures:
         raise Exit(1)
-
-
-@contextmanager
-def study_bars() -> Iterator[Callable[[str, float, str], None]]:
-    """Yield a function that shows progress, with a new bar for each sweep that begins."""
-    with ExitStack() as stack:
-        bars: list[Callable[[float, str], None]] = []
-
-        def show(study: str, share: float, remark: str) -> None:
-            if share == 0:
-                stack.close()
-                bars.append(stack.enter_context(progress_bar(study)))
-            bars[-1](share, remark)
-
-        try:
-            yield show
-        except KeyboardInterrupt:
-            stack.close()
-            note(STOPPED)
-            raise

@@ -9,6 +9,7 @@ from typing import Annotated, Any
 from typer import Argument, Exit, Option
 
 import wuglab
+from wuglab.cli.options import Device
 from wuglab.cli.output import JsonFlag, note, print_json, progress_bar
 from wuglab.cli.sweeps import STOPPED, print_outputs
 from wuglab.core.errors import InputError
@@ -21,7 +22,7 @@ def command(
         int | None,
         Option(help="Workers: by default one a core. A Slurm job's cores: 1, or 4 for each GPU."),
     ] = None,
-    device: Annotated[str, Option(help="auto, cpu, cuda or cuda:N.")] = "auto",
+    device: Device = "auto",
     dry_run: Annotated[
         bool, Option("--dry-run", help="Only count the trials and estimate their time here.")
     ] = False,
@@ -77,21 +78,30 @@ def _estimate(file: Path, out: Path | None, jobs: int | None, device: str, as_js
     if as_json:
         print_json(estimate._asdict())
         return
+    from wuglab.api.run import UpperEstimate
+
+    most = "At most " * isinstance(estimate, UpperEstimate)
     time = timedelta(seconds=round(estimate.seconds))
     gpus = f" and {estimate.gpus} GPU(s)" if estimate.gpus else ""
     print(
-        f"{estimate.trials:,} trials, {estimate.remaining:,} of them still to run: about "
+        f"{most}{estimate.trials:,} trials, {estimate.remaining:,} of them still to run: about "
         f"{time} (h:mm:ss) on {estimate.workers} core(s){gpus}."
     )
 
 
 def _submit(file: Path, out: Path, device: str, cluster: dict[str, Any], as_json: bool) -> None:
+    from wuglab.sweep.store import Store
+
     with redirect_stdout(sys.stderr):
         submission = wuglab.submit(file, out, device=device, **cluster)
     if as_json:
         print_json(submission._asdict())
     elif submission.jobs:
         print(f"Submitted {submission.submitted:,} trials in {len(submission.jobs)} job(s).")
+        if "searches" in Store(out).manifest():
+            note(
+                "Each job goes on to the later rounds of its searches, so allow it time for those."
+            )
         note(f"You can log out. `wuglab status {out}` shows their progress.")
     elif submission.held_back:
         print(f"The cap on jobs is reached. Run again later for {submission.held_back:,} trials.")

@@ -8,10 +8,10 @@ from typing import Annotated
 from typer import Argument, Exit, Option
 
 import wuglab
-from wuglab.cli.commands.reproduce import study_bars
 from wuglab.cli.options import Device, Jobs
 from wuglab.cli.output import JsonFlag, note, print_json
 from wuglab.cli.settings import settings_in
+from wuglab.cli.sweeps import study_bars
 
 _STUDIES = (
     "By default all: marcus, gerken, gomez, shi-emond, meulemans, mccoy, frank-2010, linzen, "

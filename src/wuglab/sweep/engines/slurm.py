@@ -16,6 +16,7 @@ from wuglab.core.settings import Settings
 from wuglab.design.model import Design
 from wuglab.sweep.engines.packing import make_batches, share_out
 from wuglab.sweep.fits import Fit
+from wuglab.sweep.searches import searches_in
 from wuglab.sweep.store import Store
 
 _JOB_NAME = "wuglab"
@@ -96,7 +97,7 @@ def _parsed(options: Sequence[str]) -> dict[str, str | bool]:
 
 
 def active_jobs(store: Store) -> dict[str, tuple[str, list[str]]]:
-    """Job → `running` or `queued`, and its trials. Only `squeue` is asked: sites lack `sacct`."""
+    """Job → `running` or `queued`, and its claims. Only `squeue` is asked: sites lack `sacct`."""
     claims = store.claims()
     if not claims or not shutil.which("squeue"):
         return {}
@@ -138,7 +139,8 @@ def submit_array(
     except FailedJobError as error:
         raise InputError(f"Slurm refused the jobs. {str(error).strip()}") from None
     for submitted, pack in zip(jobs, packs, strict=True):
-        store.claim(submitted.job_id, [trial.id for fit in pack for trial in fit.trials])
+        trials = [trial for fit in pack for trial in fit.trials]
+        store.claim(submitted.job_id, [each.id for each in (*trials, *searches_in(trials))])
     return [submitted.job_id for submitted in jobs]
 
 
