@@ -194,6 +194,11 @@ def speed(data):
         wall, cpu, _ = min(run_command(*arguments) for _ in range(3))
         rows.append({"job": job, "wall s": wall, "CPU s": cpu})
         rows[-1]["MGL / wall"] = MINIMAL_GENERALIZATION_SECONDS / wall
+    finnish = data / "sigmorphon2017"
+    for size in ("low", "medium"):
+        lists = finnish / f"finnish-train-{size}", "--test", finnish / "finnish-uncovered-test"
+        wall, cpu, _ = run_command(*lists)
+        rows.append({"job": f"Finnish, {size}, 1,000 tests", "wall s": wall, "CPU s": cpu})
     show(rows)
 
 

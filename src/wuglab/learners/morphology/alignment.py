@@ -147,7 +147,7 @@ def _spans(stem: Symbols, form: Symbols, sources: list[int]) -> list[Span]:
     return spans
 
 
-@cached_njit()
+@cached_njit(_nrt=False, no_cfunc_wrapper=True)
 def _best_paths(
     stems: Ints,
     stem_starts: Ints,

@@ -21,6 +21,8 @@ MAX_CONDITIONS = 4
 """The most conditions with a price that one schema has."""
 _MEMORY = 1 << 16
 _CHAINS = 2
+_ALWAYS: Any = np.int64(0)
+"""The condition that every word meets. A plain 0 would have numba compile its users twice."""
 
 Column = Sequence[Condition]
 """Mutually exclusive conditions: a word meets at most one of them."""
@@ -174,10 +176,10 @@ def _narrow(model: SchemaModel, member: int, log_sizes: Array) -> None:
         _restrict(model, condition)
     for condition in model.shared[: model.free]:
         _restrict(model, condition)
-    size, best = _count(model, 0), 1
+    size, best = _count(model, _ALWAYS), _ALWAYS + 1
     log_sizes[0] = math.log(size)
     for n in range(len(model.chosen)):
-        candidates, best = model.shared[model.free : len(model.shared) if best else 0], 0
+        candidates, best = model.shared[model.free : len(model.shared) if best else 0], _ALWAYS
         for condition in candidates:
             count = _count(model, condition) if condition else size
             if count < size:

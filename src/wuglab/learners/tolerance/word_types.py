@@ -57,7 +57,7 @@ class Types:
 
     def partition(self, members: Iterable[int], change: Change) -> tuple[list[int], list[int]]:
         """Some types' followers of a change, and for each exception a word that breaks it."""
-        followers, exceptions, number = [], [], self._numbers.get(change)
+        followers, exceptions, number = list[int](), list[int](), self._numbers.get(change)
         for index in members:
             if number is not None and len(self.variants[index]) == 1:
                 (followers if index in self.followers[number] else exceptions).append(index)

@@ -1,6 +1,6 @@
 """Beam search for a stem's likeliest forms, or for the likeliest ways to a given form."""
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -49,7 +49,7 @@ def search(model: Model, words: PackedWords, limits: Array) -> tuple[Array, Arra
     buffers = _Buffers(
         paths=np.zeros((2, BEAM, _FORM + room), np.int64),
         chances=np.zeros((2, BEAM)),
-        moves=np.zeros((BEAM, 2), np.int64),
+        moves=np.zeros((BEAM, 2), np.int32),
         keys=np.zeros(_CACHED, np.int64),
         predictions=np.empty((_CACHED, len(model.weights.kinds))),
     )
@@ -57,7 +57,7 @@ def search(model: Model, words: PackedWords, limits: Array) -> tuple[Array, Arra
     return found, forms
 
 
-@cached_njit(_nrt=False, error_model="numpy")
+@cached_njit(_nrt=False, no_cfunc_wrapper=True, error_model="numpy")
 def _search(
     model: Model, words: PackedWords, limits: Array, buffers: _Buffers, found: Array, forms: Array
 ) -> None:
@@ -94,8 +94,8 @@ def _search(
             now, alive = 1 - now, 0
             floor = FLOOR * max(chances[now, 0], found[word, 0])
             while alive < BEAM and chances[now, alive] > floor:
-                parent, step = moves[alive, 0], moves[alive, 1]
-                _extend(is_vowel, stem, paths[1 - now, parent], step, paths[now, alive])
+                parent, last = moves[alive, 0], np.int64(moves[alive, 1])
+                _extend(is_vowel, stem, paths[1 - now, parent], last, paths[now, alive])
                 alive += 1
 
 
@@ -109,7 +109,7 @@ def _first_path(is_vowel: Array, stem: Array, tag: Array, path: Array) -> None:
 
 
 @inlined
-def _extend(is_vowel: Array, stem: Array, parent: Array, step: int, path: Array) -> None:
+def _extend(is_vowel: Array, stem: Array, parent: Array, step: Any, path: Array) -> None:
     for i in range(_FORM + parent[_WRITTEN]):
         path[i] = parent[i]
     advance(is_vowel, stem, path, step)

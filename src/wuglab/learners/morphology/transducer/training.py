@@ -44,7 +44,7 @@ def train(model: Model, words: PackedWords, order: Array, adaptation: float = 0.
     _train(model, words, order, adaptation, buffers)
 
 
-@cached_njit(_nrt=False, error_model="numpy")
+@cached_njit(_nrt=False, no_cfunc_wrapper=True, error_model="numpy")
 def _train(
     model: Model, words: PackedWords, order: Array, adaptation: float, buffers: _Buffers
 ) -> None:
