@@ -11,9 +11,11 @@ from typing import NamedTuple
 
 import loky
 import psutil
+from loky.backend import get_context
 
 from wuglab.core.errors import InputError
 from wuglab.design.stimuli import StringStimuli
+from wuglab.learners import first_use
 from wuglab.learners.protocols import TakesMemory
 from wuglab.sweep.engines import processes
 from wuglab.sweep.engines.packing import by_device, make_batches
@@ -86,6 +88,8 @@ class _Worker:
     def __init__(self, device: str) -> None:
         self.device = device
         self.pool: loky.ProcessPoolExecutor | None = None
+        self.compiles = get_context().Semaphore(0)
+        """Released by the worker if it has to compile a learner."""
 
     def start(self, batch: Batch, store: Store) -> Future[None]:
         if self.pool is None:
@@ -94,7 +98,7 @@ class _Worker:
                 # Otherwise every tokenizer of a stack queues for the one thread, and takes longer.
                 limits["TOKENIZERS_PARALLELISM"] = "false"
             self.pool = loky.ProcessPoolExecutor(
-                1, initializer=processes.enlist, initargs=(os.getpid(),), env=limits
+                1, initializer=processes.enlist, initargs=(os.getpid(), self.compiles), env=limits
             )
         future: Future[None] = Future()
         try:
@@ -152,7 +156,10 @@ def _run(
                     batch = queues[worker].popleft()
                     running[worker.start(batch, store)] = worker, batch
                     idle.remove(worker)
-            for future in wait(running, processes.POLL_SECONDS, FIRST_COMPLETED).done:
+            done = wait(running, processes.POLL_SECONDS, FIRST_COMPLETED).done
+            if any(worker.compiles.acquire(False) for worker, _ in running.values()):
+                first_use.announce()
+            for future in done:
                 worker, batch = running.pop(future)
                 idle.insert(0, worker)
                 try:

@@ -7,8 +7,11 @@ import threading
 import time
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager, suppress
+from typing import Any
 
 import psutil
+
+from wuglab.learners import first_use
 
 POLL_SECONDS = 0.2
 """On Windows, Ctrl-C does not end a wait that has no time limit."""
@@ -70,9 +73,10 @@ def allow_open_files(workers: int) -> None:
                 resource.setrlimit(resource.RLIMIT_NOFILE, (allowed, hard))
 
 
-def enlist(parent: int) -> None:
-    """In a worker: leave Ctrl-C and standard output to the parent, and do not outlive it."""
+def enlist(parent: int, compiles: Any) -> None:
+    """In a worker: leave Ctrl-C, output and notices to the parent, and do not outlive it."""
     signal.signal(signal.SIGINT, signal.SIG_IGN)
+    first_use.relay_by(compiles.release)
     with suppress(OSError):  # A program with no console, on Windows, has neither stream.
         os.dup2(2, 1)
     threading.Thread(target=_exit_with, args=(parent,), daemon=True).start()
