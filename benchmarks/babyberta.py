@@ -33,6 +33,14 @@ FIRST = 'tokenizer = "subword"'
 SECOND = f"{FIRST}\nvocabulary_size = 8192\nmin_frequency = 2"
 TABLES = {"babyberta": '[learners.babyberta]\nscoring = "holistic"', "causal": "[learners.causal]"}
 PRECISIONS = ("fp32", "bf16")
+AVX2 = {
+    "ONEDNN_MAX_CPU_ISA": "AVX2",
+    "MKL_ENABLE_INSTRUCTIONS": "AVX2",
+    "ATEN_CPU_CAPABILITY": "avx2",
+    "NPY_DISABLE_CPU_FEATURES": "X86_V4 AVX512_ICL AVX512_SPR",
+    "NUMBA_CPU_NAME": "haswell",
+    "NUMBA_CPU_FEATURES": "+avx2,+fma",
+}
 
 
 class Timing(NamedTuple):
@@ -78,14 +86,26 @@ def experiment_file(number, sweep, settings, pairs):
     return path
 
 
-def compare_runs(number, sweep, settings, pairs):
-    peer = timed(*STOCK, "run", experiment_file(number, sweep, settings, pairs), "cpu")
-    show("Trainer fp32", peer, remark=f"accuracy {pd.DataFrame(peer.value).trainer.mean():.3f}")
-    for precision in PRECISIONS:
+def compare_runs(number, sweep, settings, pairs, precisions=PRECISIONS):
+    """wuglab's first use compiles its loops. That is timed apart, on the least of jobs."""
+    peers = {}
+    for precision in precisions:
         path = experiment_file(number, sweep, f'{settings}\nprecision = "{precision}"', pairs)
+        peers[precision] = peer = timed(*STOCK, "run", path, "cpu")
+        accuracy = pd.DataFrame(peer.value).trainer.mean()
+        show(f"Trainer {precision}", peer, remark=f"accuracy {accuracy:.3f}")
+    for precision in precisions:
+        table = f'{settings}\nprecision = "{precision}"'
+        os.environ["NUMBA_CACHE_DIR"] = str(Path(f"compiled-{precision}").resolve())
+        least = [*WUGLAB, "run", experiment_file(number, {"types": [16]}, table, 1), "--jobs", 1]
+        cold, warm = (timed(*least, "--device", "cpu", "--out", f"{precision}-{n}") for n in "12")
+        path = experiment_file(number, sweep, table, pairs)
         ours = timed(*WUGLAB, "run", path, "--out", precision, "--device", "cpu")
         accuracy = pd.read_csv(f"{precision}/results.csv").accuracy.mean()
-        show(f"wuglab {precision}", ours, peer, f"accuracy {accuracy:.3f}")
+        remark = f"accuracy {accuracy:.3f}; first use adds {cold.wall - warm.wall:.1f} s"
+        if precision != "fp32":
+            remark = f"{peers[precision].wall / ours.wall:.2f} × Trainer {precision}; {remark}"
+        show(f"wuglab {precision}", ours, peers["fp32"], remark)
 
 
 def use_one_core():
@@ -93,10 +113,14 @@ def use_one_core():
     os.environ["OMP_NUM_THREADS"] = "1"
 
 
-def trial(sentences=4000, epochs=10, pairs=1000, learner="babyberta"):
+def trial(sentences=4000, epochs=4, pairs=1000, learner="babyberta", instructions="all"):
+    """With `--instructions avx2`, both sides are held to those, and so to fp32."""
     use_one_core()
+    precisions = {"all": PRECISIONS, "avx2": ["fp32"]}[instructions]
+    if instructions == "avx2":
+        os.environ.update(AVX2)
     grid = {"types": [sentences], "repetitions": [epochs]}
-    compare_runs(1, grid, f"{TABLES[learner]}\n{FIRST}", pairs)
+    compare_runs(1, grid, f"{TABLES[learner]}\n{FIRST}", pairs, precisions)
 
 
 def sweep(largest=500, epochs=10, pairs=1000, learner="babyberta"):

@@ -5,7 +5,7 @@
     python benchmarks/stock.py score MODEL FILE METHOD    prints each sentence's surprisal
 
 Trainer gets wuglab's model size, tokenizer, data, batch size, rate and epochs. Saving is off, and
-its other arguments are the defaults.
+its other arguments are the defaults, with `bf16=True` where the experiment's precision is bf16.
 """
 
 import json
@@ -47,6 +47,7 @@ def fit(recipe, backend, texts, epochs, seed, device):
             num_train_epochs=epochs,
             seed=seed,
             use_cpu=device == "cpu",
+            bf16=recipe.precision == "bf16",
         )
         transformers.Trainer(
             model=model,

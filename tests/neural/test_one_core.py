@@ -1,81 +1,114 @@
-"""The compiled parts give the losses and gradients of the plain model, which is transformers'."""
+"""The compiled step learns what the plain one does, which is held against transformers."""
 
 import numpy as np
 import pytest
 import torch
+from hypothesis import example, given, settings
+from hypothesis import strategies as st
+from scipy import stats
 
-from wuglab.learners.neural import hardware, vectors
-from wuglab.learners.neural.dataset import Batch, Dataset
-from wuglab.learners.neural.masking import masked_batch
-from wuglab.learners.neural.next_piece import next_piece_batch
+from wuglab.learners.neural import hardware
+from wuglab.learners.neural.dataset import Dataset
+from wuglab.learners.neural.one_core import linear, loops, pieces, processor, step
+from wuglab.learners.neural.one_core.layers import NOTHING
+from wuglab.learners.neural.one_core.scoring import OneCorePredictor
 from wuglab.learners.neural.recipe import Recipe, TransformerRecipe
-from wuglab.learners.neural.roberta import one_core
-from wuglab.learners.neural.roberta.network import LanguageModel
-from wuglab.learners.neural.roberta.packing import NEVER, draw_dropout, pack
-from wuglab.learners.neural.roberta.shape import Shape
+from wuglab.learners.neural.roberta.packing import NEVER
+from wuglab.learners.neural.roberta.scoring import RobertaPredictor
+from wuglab.learners.neural.roberta.shape import Model, Shape
 from wuglab.learners.neural.roberta.training import transformer_trainer
-from wuglab.learners.neural.weights import Weights
+from wuglab.learners.neural.scoring import Markers, surprisals
+from wuglab.learners.neural.tokenizer import Pieces
 
-CPU = torch.device("cpu")
-PIECES, PADDED = 70, 128
-SIZES = {"layers": 2, "heads": 3, "hidden": 48, "inner": 24}
-LENGTHS = {"uneven": [3, 9, 1, 6, 12], "even": [6] * 4, "long": [70, 66]}
+PIECES = 150
+SIZES = {"layers": 2, "heads": 2, "hidden": 96, "inner": 32, "initial_sd": 0.2}
+LENGTHS = {"uneven": [3, 9, 1, 6, 12], "even": [6] * 4, "long": [126, 14, 15, 70, 66]}
+
+pytestmark = pytest.mark.skipif(
+    not step.suits(Shape.of(Recipe(), PIECES)), reason="the compiled step needs AVX2"
+)
 
 
-def dataset_of(lengths, seed=0):
+def dataset_of(lengths, seed=0, epochs=3):
     rng = np.random.default_rng(seed)
-    return Dataset([rng.integers(5, PIECES, n).tolist() for n in lengths], PIECES, 8, 3, seed)
+    return Dataset([rng.integers(5, PIECES, n).tolist() for n in lengths], PIECES, 8, epochs, seed)
 
 
-def learn(build, batch, causal, dtype=torch.float32, dropout=0.2):
-    shape = Shape.of((TransformerRecipe if causal else Recipe)(**SIZES), PADDED)
-    layout = shape.layout()
-    exact = torch.randn(1, layout.width, generator=torch.Generator().manual_seed(0)) / 2
-    layout.views(exact)["pieces.bias"][:, :, PIECES:] = NEVER
-    flat = Weights(exact, exact.to(dtype), torch.zeros_like(exact, dtype=dtype))
-    masks = draw_dropout([batch], [np.random.default_rng(0)], shape, dropout, CPU)
-    model = build(shape, layout.named(flat))
-    loss = model.learn(pack([batch], shape, CPU), masks if dropout else None)
-    assert not layout.views(flat.gradient)["pieces.weight"][:, PIECES:].any()
-    return loss, flat.gradient.float()
+def trained(recipe, dataset, compiled):
+    """The losses, and Adam's running mean of the gradients, and the change in the weights."""
+    taken = []
+    with hardware.computing(1), pytest.MonkeyPatch.context() as patch:
+        patch.setattr(step, "suits", lambda shape: taken.append(shape) or compiled)
+        trainer = transformer_trainer(recipe, [dataset], "cpu")
+        start = trainer.state().exact.clone()
+        list(trainer.run())
+        assert taken
+        state = trainer.state()
+        return trainer.losses_of(dataset), state.mean, state.exact - start
 
 
-@pytest.fixture(autouse=True)
-def several_blocks(monkeypatch):
-    monkeypatch.setattr(one_core, "BLOCK_BYTES", 0)
-    monkeypatch.setattr(one_core, "SMALLEST_BLOCK", 32)
+@torch.inference_mode()
+def assert_same_learning(recipe, dataset):
+    losses, *ours = trained(recipe, dataset, True)
+    expected_losses, *expected = trained(recipe, dataset, False)
+    assert losses == pytest.approx(expected_losses, rel=1e-5)
+    layout = Shape.of(recipe, 192).layout()
+    for name, span in layout.spans.items():
+        error = (ours[0] - expected[0])[:, span].norm()
+        assert error <= 1e-4 * expected[0][:, span].norm(), name
+    # A key's bias has a gradient of zero, so Adam moves it by the sign of the rounding error.
+    for change in (ours[1], expected[1]):
+        for layer in range(recipe.layers):
+            layout.views(change)[f"{layer}.query_key_value.bias"].view(3, -1)[1] = 0
+    assert (ours[1] - expected[1]).norm() <= 1e-3 * expected[1].norm()
+    return losses
+
+
+@pytest.fixture(params=["stored", "in factors"])
+def gradient_of_pieces(request, monkeypatch):
+    if request.param == "in factors":
+        monkeypatch.setattr(pieces, "FEWEST_WEIGHTS", 0)
+        monkeypatch.setattr(pieces, "MOST_TARGETS", 1000)
 
 
 @pytest.mark.parametrize("dropout", [0, 0.2])
 @pytest.mark.parametrize("lengths", LENGTHS)
-@pytest.mark.parametrize("causal", [True, False], ids=["causal", "masked"])
-def test_loss_and_gradients(causal, lengths, dropout):
-    dataset = dataset_of(LENGTHS[lengths])
-    masked = masked_batch(Recipe(mask_rate=0.6), dataset, 0)
-    batch = next_piece_batch(dataset, 0) if causal else masked
-    expected = learn(LanguageModel, batch, causal, dropout=dropout)
-    ours = learn(one_core.one_core_model, batch, causal, dropout=dropout)
-    torch.testing.assert_close(ours, expected, rtol=1e-4, atol=2e-6)
+@pytest.mark.parametrize("kind", [TransformerRecipe, Recipe], ids=["causal", "masked"])
+def test_losses_gradients_and_updates(kind, lengths, dropout, gradient_of_pieces):
+    recipe = kind(**SIZES, dropout=dropout, weight_decay=0.5, precision="fp32")
+    assert_same_learning(recipe, dataset_of(LENGTHS[lengths]))
 
 
-def test_bf16():
-    batch = next_piece_batch(dataset_of(LENGTHS["uneven"]), 0)
-    expected_loss, expected = learn(LanguageModel, batch, True, torch.bfloat16)
-    loss, gradient = learn(one_core.one_core_model, batch, True, torch.bfloat16)
-    assert loss.item() == pytest.approx(expected_loss.item(), abs=0.01)
-    assert (gradient - expected).norm() < 0.02 * expected.norm()
+def test_bf16_is_rounded_but_no_further_from_fp32_than_torchs(gradient_of_pieces):
+    dataset, rounded = dataset_of(LENGTHS["uneven"]), TransformerRecipe(**SIZES, precision="bf16")
+    _, exact, _ = trained(TransformerRecipe(**SIZES, precision="fp32"), dataset, False)
+    ours, torchs = ((trained(rounded, dataset, way)[1] - exact).norm() for way in (True, False))
+    assert 1e-3 * exact.norm() < ours < torchs
 
 
-def test_a_batch_with_no_target_has_no_loss_and_no_gradient():
-    loss, gradient = learn(one_core.one_core_model, Batch(*np.zeros((4, 0), np.int64)), False)
-    assert loss == 0
-    assert not gradient.any()
+def test_a_step_with_no_target_has_no_loss_but_adam_goes_on(gradient_of_pieces):
+    recipe = Recipe(**SIZES, precision="fp32")
+    losses = assert_same_learning(recipe, dataset_of([2, 3], epochs=12))
+    assert 0 in losses[next(at for at, loss in enumerate(losses) if loss) :]
+
+
+def test_a_run_that_diverges_is_refused():
+    recipe, dataset = Recipe(**SIZES, mask_rate=1), dataset_of([4] * 3)
+    with hardware.computing(1):
+        trainer = transformer_trainer(recipe, [dataset], "cpu")
+        trainer.layout.views(trainer.state(to_write=True).exact)["0.output.weight"][0, 0, 0] = (
+            torch.nan
+        )
+        list(trainer.run())
+        assert np.isnan(trainer.losses_of(dataset)).all()
+        with pytest.raises(ValueError, match="diverged"):
+            trainer.weights_of(dataset)
 
 
 @pytest.mark.parametrize("kind", [TransformerRecipe, Recipe])
 def test_a_stack_of_even_sentences_learns_what_each_does_on_one_core(kind):
     """Such a stack may have no spare row."""
-    recipe = kind(**SIZES, learning_rate=0.01, precision="fp32")
+    recipe = kind(**SIZES | {"initial_sd": 0.02}, learning_rate=0.01, precision="fp32")
     datasets = [dataset_of([6] * 8, seed=1), dataset_of([6] * 5, seed=2)]
     with hardware.computing(1):
         stack = transformer_trainer(recipe, datasets, "cpu")
@@ -86,8 +119,55 @@ def test_a_stack_of_even_sentences_learns_what_each_does_on_one_core(kind):
             assert stack.losses_of(dataset) == pytest.approx(alone.losses_of(dataset), abs=1e-5)
 
 
+@pytest.mark.parametrize("method", ["pll", "holistic", "causal-end"])
+def test_scores_are_the_plain_models(method):
+    recipe = (TransformerRecipe if method == "causal-end" else Recipe)(**SIZES)
+    shape, rng = Shape.of(recipe, PIECES), np.random.default_rng(0)
+    flat = torch.tensor(rng.normal(0, 0.3, (1, shape.layout().width)), dtype=torch.float32)
+    rows = [rng.integers(5, PIECES, n).tolist() for n in (0, 1, 7, 7, 15, 40)]
+    sentences = [Pieces(tuple(ids), tuple(range(len(ids)))) for ids in rows]
+    ours, expected = (
+        np.concatenate([each for _, each in surprisals(model, sentences, method, Markers())])
+        for model in (OneCorePredictor(Model(shape, flat)), RobertaPredictor(Model(shape, flat)))
+    )
+    np.testing.assert_allclose(ours, expected, rtol=0, atol=1e-5)
+
+
+@pytest.mark.parametrize("form", ["EXACT", "ROUNDED", "PAIRED"])
+@settings(max_examples=25, deadline=None, derandomize=True)
+@given(st.integers(1, 40), st.integers(1, 12), st.integers(1, 12))
+@example(517, 35, 19)
+def test_products_are_numpys_on_the_same_operands(form, rows, inputs, outputs):
+    if form == "PAIRED" and "avx512bf16" not in processor.features():
+        pytest.skip("this processor multiplies no bf16")
+    rng, inputs, outputs = np.random.default_rng(rows), 32 * inputs, 32 * outputs
+    sizes = (rows, inputs), (outputs, inputs), (rows, outputs), (1, outputs), (rows, inputs)
+    x, weight, dy, bias, plus = (rng.standard_normal(size, np.float32) for size in sizes)
+    dtype = torch.float32 if form == "EXACT" else torch.bfloat16
+    a, w, d = (torch.tensor(each).to(dtype).double().numpy() for each in (x, weight, dy))
+    form, gradient = getattr(processor, form), np.full_like(weight, np.nan)
+
+    squares = linear.weight_gradient(form, dy, x, gradient)
+    for ours, expected in [
+        (linear.output(form, x, weight, bias), a @ w.T + bias),
+        (linear.input_gradient(form, dy, weight, plus), d @ w + plus),
+        (linear.input_gradient(form, dy, weight, NOTHING), d @ w),
+        (gradient, d.T @ a),
+    ]:
+        np.testing.assert_allclose(ours, expected, rtol=0, atol=5e-4)
+    assert squares == pytest.approx(np.square(d.T @ a).sum(), rel=1e-5)
+
+
 def test_exp_is_as_exact_as_fp32():
     x = np.linspace(-80, 1, 2001, dtype=np.float32)
-    assert [vectors.exp(each) for each in x] == pytest.approx(np.exp(x.astype(float)), 2e-7, 0)
-    assert vectors.exp(np.float32(NEVER)) == 0
-    assert np.isnan(vectors.exp(np.float32("nan")))
+    assert [loops.exp(each) for each in x] == pytest.approx(np.exp(x.astype(float)), 2e-7, 0)
+    assert loops.exp(np.float32(NEVER)) == 0
+    assert np.isnan(loops.exp(np.float32("nan")))
+
+
+def test_gelu_and_its_slope():
+    x = np.linspace(-12, 12, 4001, dtype=np.float32)[None]
+    values, slopes, below = x.copy(), np.empty_like(x), stats.norm.cdf(x.astype(float))
+    loops.gelu(values, slopes)
+    np.testing.assert_allclose(values, x * below, rtol=2e-7, atol=4e-7)
+    np.testing.assert_allclose(slopes, below + x * stats.norm.pdf(x), rtol=0, atol=4e-7)

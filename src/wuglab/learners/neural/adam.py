@@ -109,9 +109,16 @@ class Adam:
 
         update = loops.update_bf16 if self.is_bf16 else loops.update_fp32
         norm = sum(loops.squares(chunk.buffers[2]) for chunk in chunks) ** 0.5
-        clip = min(1, self.max_norm / (norm + NORM_EPSILON))
-        corrected = rate / (1 - BETA_1**count), (1 - BETA_2**count) ** -0.5
         # The norm read the last chunks last, so they are still in cache.
         for buffers, decay in reversed(chunks):
-            constants = clip, 1 - rate * decay, *corrected, 1 - BETA_1, 1 - BETA_2, EPSILON
-            update(*buffers, tuple(map(np.float32, constants)))
+            update(*buffers, loop_constants(count, rate, decay, norm, self.max_norm))
+
+
+def loop_constants(
+    count: int, rate: float, decay: float, norm: float, max_norm: float
+) -> tuple[np.float32, ...]:
+    """What `adam_loops` needs. Updates count from 1, and `norm` is the gradient's."""
+    clip = min(1, max_norm / (norm + NORM_EPSILON))
+    corrected = rate / (1 - BETA_1**count), (1 - BETA_2**count) ** -0.5
+    constants = clip, 1 - rate * decay, *corrected, 1 - BETA_1, 1 - BETA_2, EPSILON
+    return tuple(map(np.float32, constants))

@@ -1,23 +1,37 @@
 """Adam on one CPU core, as compiled loops.
 
 The update is bound by memory. Torch needs a pass to widen a bf16 gradient, one to update and one
-to round the weights; these loops need one in all.
+to round the weights; these loops need one in all. NumPy has no bf16, so such a value is a uint16:
+the upper half of the bits of an fp32.
 """
 
 from typing import Any
 
 import numpy as np
-from numpy import float32
+from numba import types
+from numba.extending import overload
+from numpy import float32, uint32
 from numpy.typing import NDArray
 
 from wuglab.learners.compiling import cached_njit
-from wuglab.learners.neural.vectors import narrow, widen
 
 Floats = NDArray[float32]
 Halves = NDArray[np.uint16]
 
 compiled = cached_njit(error_model="numpy")
 summing = cached_njit(fastmath={"reassoc", "contract"})
+
+
+def widen(value: Any) -> float32:
+    """An fp32 or a bf16, as an fp32. Only compiled code can call this."""
+    raise NotImplementedError
+
+
+@overload(widen)
+def _widen(value):  # type: ignore[no-untyped-def]
+    if value == types.float32:
+        return lambda value: value
+    return lambda value: uint32(uint32(value) << 16).view(float32)
 
 
 @compiled
@@ -46,7 +60,8 @@ def update_bf16(
     for i in range(len(exact)):
         new = _adam(exact[i], widen(gradient[i]), mean[i], square[i], constants)
         exact[i], mean[i], square[i] = new
-        rounded[i] = narrow(new[0], rounded)
+        bits = float32(new[0]).view(uint32)  # To the nearest bf16, and to the even one of two.
+        rounded[i] = uint32(bits + uint32(0x7FFF) + ((bits >> 16) & 1)) >> 16
 
 
 @summing

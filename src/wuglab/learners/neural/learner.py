@@ -34,10 +34,18 @@ class _Transformer(NeuralScorer, TransformerRecipe):
         return transformer_trainer(self, datasets, device)
 
     def _predictor(self, vocabulary: int, flat: "Tensor") -> "Predictor":
+        from wuglab.learners.neural.hardware import on_one_core
         from wuglab.learners.neural.roberta.scoring import RobertaPredictor
         from wuglab.learners.neural.roberta.shape import Model, Shape
 
-        return RobertaPredictor(Model(Shape.of(self, vocabulary), flat))
+        model = Model(Shape.of(self, vocabulary), flat)
+        if on_one_core(flat.device):
+            from wuglab.learners.neural.one_core.scoring import OneCorePredictor
+            from wuglab.learners.neural.one_core.step import suits
+
+            if suits(model.shape):
+                return OneCorePredictor(model)
+        return RobertaPredictor(model)
 
 
 class BabyBERTa(_Transformer, Recipe):

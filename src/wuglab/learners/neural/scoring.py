@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import accumulate
-from typing import NamedTuple, Protocol
+from typing import NamedTuple, Protocol, runtime_checkable
 
 import numpy as np
 import torch
@@ -41,6 +41,13 @@ class Predictor(Protocol):
 
     def logits(self, states: Tensor) -> Tensor:
         """Of every piece: [1, targets, vocabulary]."""
+
+
+@runtime_checkable
+class Marks(Protocol):
+    """A predictor with a quicker way to an answer's surprisal than through all the logits."""
+
+    def surprisals(self, states: Tensor, answers: Tensor) -> list[float]: ...
 
 
 class Markers(NamedTuple):
@@ -141,8 +148,11 @@ def predict(model: Predictor, asked: Iterable[Input]) -> Iterator[float]:
     encoded = (_encode(model, group) for group in _groups(asked, rows))
     # The head reads all the embeddings, so it takes many targets at a time.
     for states, answers in _regrouped(encoded, min(rows, max(1, logits // model.vocabulary))):
-        log_p = model.logits(states).log_softmax(2).gather(2, answers)
-        yield from log_p.flatten().neg_().tolist()
+        if isinstance(model, Marks):
+            yield from model.surprisals(states, answers)
+        else:
+            log_p = model.logits(states).log_softmax(2).gather(2, answers)
+            yield from log_p.flatten().neg_().tolist()
 
 
 def _groups(asked: Iterable[Input], rows: int) -> Iterator[list[Input]]:

@@ -39,12 +39,6 @@ class Linear:
         transposed_product(dy, x, out=self.weight.gradient)
         return product(dy, self.weight.rounded)
 
-    def part(self, outputs: slice) -> "Linear":
-        """The layer that gives some of these outputs, on views of the same weights."""
-        weight = Weights(*(each[:, outputs] for each in self.weight))
-        bias = Weights(*(each[:, :, outputs] for each in self.bias))
-        return Linear({"part.weight": weight, "part.bias": bias}, "part")
-
 
 class Norm:
     """Layer norm, in fp32."""

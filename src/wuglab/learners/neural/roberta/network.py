@@ -10,7 +10,7 @@ only in the keys that attention may see. What differs here is the work left out:
   single dense gradient.
 - Every weight has a leading model axis. A GPU trains many models at once, and a CPU one.
 
-For training on a single core, `one_core` has compiled loops for attention and the loss.
+`one_core` has the same model as compiled loops, for training on a single core.
 """
 
 from collections import deque
@@ -119,26 +119,19 @@ class Head:
         self.pieces = Linear(weights, "pieces")
 
     def forward(self, x: Tensor, tape: Tape) -> Tensor:
-        return self.pieces.forward(self._transform(x, tape), tape).float()
+        x = Gelu.forward(self.dense.forward(x, tape), tape).float()
+        return self.pieces.forward(self.norm.forward(x, tape), tape).float()
 
     def learn(self, x: Tensor, batch: Packed) -> tuple[Tensor, Tensor]:
         """The forward and the backward pass: each model's mean loss, and its gradient for x."""
         tape: Tape = deque()
-        losses, dy = self.cross_entropy(self._transform(x, tape), batch)
-        dy = self.norm.backward(dy, tape).to(self.dense.transposed.dtype)
-        return losses, self.dense.backward(Gelu.backward(dy, tape), tape).float()
-
-    def cross_entropy(self, x: Tensor, batch: Packed) -> tuple[Tensor, Tensor]:
-        """The same from the input of the tied embeddings."""
-        tape: Tape = deque()
-        log_p = self.pieces.forward(x, tape).float().log_softmax(2)
+        log_p = self.forward(x, tape).log_softmax(2)
         losses = -(log_p.gather(2, batch.answers) * batch.shares).sum((1, 2))
         # Cross-entropy's gradient for the logits is the probabilities, less one at the answer.
         d_logits = log_p.exp_().mul_(batch.shares).scatter_add_(2, batch.answers, -batch.shares)
-        return losses, self.pieces.backward(d_logits, tape).float()
-
-    def _transform(self, x: Tensor, tape: Tape) -> Tensor:
-        return self.norm.forward(Gelu.forward(self.dense.forward(x, tape), tape).float(), tape)
+        dy = self.norm.backward(self.pieces.backward(d_logits, tape).float(), tape)
+        dy = Gelu.backward(dy.to(self.dense.transposed.dtype), tape)
+        return losses, self.dense.backward(dy, tape).float()
 
 
 class LanguageModel:

@@ -9,6 +9,7 @@ row, so neither adds to a gradient.
 """
 
 from collections.abc import Sequence
+from math import prod
 from typing import NamedTuple
 
 import numpy as np
@@ -43,7 +44,6 @@ class Packed(NamedTuple):
     targets: Tensor  # [models × targets]
     answers: Tensor  # [models, targets, 1]
     shares: Tensor  # [models, targets, 1]: each target's weight in its model's mean loss
-    lengths: Sequence[Integers] = ()  # on the host: the length of each model's sentences
 
 
 class DropoutMasks(NamedTuple):
@@ -51,6 +51,14 @@ class DropoutMasks(NamedTuple):
 
     hidden: Tensor  # [1 + 2 × layers, models, rows, hidden]
     attention: Tensor  # [layers, models × sentences × heads, length, length]
+
+
+class DropoutBits(NamedTuple):
+    """Sixteen random bits for each value, which is dropped if they are below the threshold."""
+
+    hidden: NDArray[np.uint16]  # [1 + 2 × layers, rows, hidden]
+    attention: NDArray[np.uint16]  # [layers, sentences, heads, key, query]
+    threshold: int
 
 
 class Extent(NamedTuple):
@@ -82,8 +90,7 @@ class Extent(NamedTuple):
 def pack(batches: Sequence[Batch], shape: Shape, device: torch.device) -> Packed:
     """Lay out one batch for each model of a stack."""
     extent = Extent.of(joined := Batches.of(batches))
-    packed = unpack(torch.from_numpy(tabulate(joined, extent)).to(device), extent, shape)
-    return packed._replace(lengths=[batch.lengths for batch in batches])
+    return unpack(torch.from_numpy(tabulate(joined, extent)).to(device), extent, shape)
 
 
 def tabulate(batches: Batches, extent: Extent, more: int = 0) -> Integers:
@@ -147,6 +154,21 @@ def unpack(table: Tensor, extent: Extent, shape: Shape) -> Packed:
     )
 
 
+def draw_bits(batch: Batch, rng: np.random.Generator, shape: Shape, rate: float) -> DropoutBits:
+    """One model's dropout on a CPU. A rate of 0.1 becomes 6,554 / 65,536."""
+
+    def draw(*size: int) -> NDArray[np.uint16]:
+        if not rate:
+            return np.zeros(size, np.uint16)
+        count = prod(size)
+        return rng.bit_generator.random_raw(-(-count // 4)).view(np.uint16)[:count].reshape(size)
+
+    longest = int(batch.lengths.max(initial=0))
+    hidden = draw(1 + 2 * shape.layers, len(batch.ids), shape.hidden)
+    attention = draw(shape.layers, len(batch.lengths), shape.heads, longest, longest)
+    return DropoutBits(hidden, attention, round(rate * 2**16))
+
+
 def draw_dropout(
     batches: Sequence[Batch],
     rngs: Sequence[np.random.Generator],
@@ -159,20 +181,15 @@ def draw_dropout(
     layers, models = shape.layers, len(batches)
     hidden = np.zeros((1 + 2 * layers, models, rows, shape.hidden), np.bool_)
     attention = np.zeros((layers, models, sentences, shape.heads, length, length), np.bool_)
-    # Sixteen random bits decide each value: a rate of 0.1 becomes 6,554 / 65,536.
-    threshold = round(rate * 2**16)
-
     for model, (batch, rng) in enumerate(zip(batches, rngs, strict=True)):
-        longest = batch.lengths.max(initial=0)
-        own_rows = hidden[:, model, : len(batch.ids)]
-        own_slots = attention[:, model, : len(batch.lengths), :, :longest, :longest]
-        for kept in (own_rows, own_slots):
-            bits = rng.bit_generator.random_raw(-(-kept.size // 4)).view(np.uint16)
-            np.greater_equal(bits[: kept.size].reshape(kept.shape), threshold, out=kept)
+        bits = draw_bits(batch, rng, shape, rate)
+        _, own, _, longest, _ = bits.attention.shape
+        np.greater_equal(bits.hidden, bits.threshold, out=hidden[:, model, : len(batch.ids)])
+        attention[:, model, :own, :, :longest, :longest] = bits.attention >= bits.threshold
 
     def factors(kept: NDArray[np.bool_]) -> Tensor:
         values = torch.from_numpy(kept.view(np.uint8)).to(device).float()
-        return values.div_(1 - threshold / 2**16)
+        return values.div_(1 - bits.threshold / 2**16)
 
     return DropoutMasks(factors(hidden), factors(attention).flatten(1, 3))
 

@@ -51,37 +51,33 @@ class Roberta:
     def gpu_step(self, stack: Stack[Batch]) -> Step:
         from wuglab.learners.neural.roberta.gpu_step import GraphedStep, plain_twin
 
-        rate = self.recipe.dropout
-        shape = Shape.of(self.recipe, stack.layout.sizes["pieces.weight"][0])
+        shape, rate = self._shape(stack), self.recipe.dropout
         step = GraphedStep(stack, shape, rate, self.many)
         if needs_check(stack):
             return CheckedStep(stack, step, partial(plain_twin, shape, rate))
         return step
 
     def step(self, stack: Stack[Batch]) -> Step:
+        if len(stack.datasets) == 1 and on_one_core(stack.exact.device):
+            from wuglab.learners.neural.one_core.step import OneCoreStep, suits
+
+            if suits(shape := self._shape(stack)):
+                return OneCoreStep(stack, shape, self.recipe.dropout)
         return PlainStep(stack, self._backward)
+
+    def _shape(self, stack: Stack[Batch]) -> Shape:
+        return Shape.of(self.recipe, stack.layout.sizes["pieces.weight"][0])
 
     def _backward(self, weights: Mapping[str, Weights]) -> Backward[Batch]:
         pieces, rate = weights["pieces.weight"].exact, self.recipe.dropout
         shape, device = Shape.of(self.recipe, pieces.shape[1]), pieces.device
-        network = _quickest_model(shape, weights)
+        network = LanguageModel(shape, weights)
 
         def step(batches: Sequence[Batch], rngs: Sequence[Generator]) -> Tensor:
             dropout = draw_dropout(batches, rngs, shape, rate, device) if rate else None
             return network.learn(pack(batches, shape, device), dropout)
 
         return step
-
-
-def _quickest_model(shape: Shape, weights: Mapping[str, Weights]) -> LanguageModel:
-    pieces = weights["pieces.weight"].exact
-    if len(pieces) == 1 and on_one_core(pieces.device):
-        from wuglab.learners.neural.roberta.one_core import one_core_model
-        from wuglab.learners.neural.vectors import LANES
-
-        if shape.hidden // shape.heads % LANES == 0:
-            return one_core_model(shape, weights)
-    return LanguageModel(shape, weights)
 
 
 def transformer_trainer(
