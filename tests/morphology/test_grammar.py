@@ -3,6 +3,7 @@
 import random
 from itertools import product
 
+import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
@@ -102,3 +103,14 @@ def test_every_training_word_has_a_derivation_that_ends_in_its_form(words):
             assert name in printed or name.endswith(exceptions)
         *_, last = derivation.stages(word.stem)
         assert all(s == t or s in names for s, t in zip(last, word.form, strict=True))
+
+
+@pytest.mark.parametrize("size", [300, 2401])
+def test_an_alternation_is_counted_over_every_word_of_a_long_list(size):
+    """The search for it reads only a sample of a list of 2,000 words or more."""
+    every = ["".join(parts) for parts in product("ptkmnslr", "aeiu", "ptkmnslr", "aeiu", "ptk")]
+    chosen = random.Random(0).sample(every, size)
+    words = [Word(tuple(s), tuple(s + ("len" if s[3] in "ei" else "lan"))) for s in chosen]
+    rules = Grammar(TrainingData(Lexicon(words))).describe()["rules"]
+    counts = [(rule["count"], rule["scope"]) for rule in rules if rule["kind"] == "alternation"]
+    assert counts == [(size, size)]

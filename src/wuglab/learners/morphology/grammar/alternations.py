@@ -26,6 +26,7 @@ _LEAST_OVERLAP = 0.4
 _MOST_ERRORS = {True: 0.35, False: 0.2}
 """For vowels and for consonants, as a share of the errors of always guessing the same."""
 _SAMPLE = 2000
+"""The search reads at most so many words, evenly spaced."""
 
 Use = tuple[Symbols, int]
 """A text, and the place of an affix's segment in it."""
@@ -40,8 +41,9 @@ class Alternation(NamedTuple):
     """None for all segments."""
     after: Mapping[str, str]
     elsewhere: str
-    right: int
-    uses: int
+    right: int = 0
+    uses: int = 0
+    """In the whole list: the members in affixes that it predicts, and all of them."""
 
     def realised(self, text: Sequence[str], place: int) -> str:
         return self.after.get(_context(text, place, self.tier), self.elsewhere)
@@ -113,12 +115,25 @@ def find_alternations(
             found[both] = alternation.by_classes(training.classes.values())
             uses[both], frames[both] = joint, frames.pop(one) + frames.pop(other)
     named = []
-    for alternation in sorted(found.values(), key=lambda each: -each.uses):
+    for members in sorted(found, key=lambda members: -len(uses[members])):
+        alternation = _counted(found[members], edges, training.vowels)
         capital = alternation.name.upper()
-        name = "{" + "/".join(sorted(alternation.members)) + "}" if capital in taken else capital
+        name = "{" + "/".join(sorted(members)) + "}" if capital in taken else capital
         taken.add(name)
         named.append(alternation._replace(name=name))
     return named
+
+
+def _counted(alternation: Alternation, edges: Sequence[Edge], vowels: set[str]) -> Alternation:
+    """With its record on every word, and not only on those that the search read."""
+    hits = [
+        alternation.realised(edge.text, place) == edge.text[place]
+        for edge in edges
+        if not alternation.members.isdisjoint(edge.text[edge.kept :])
+        for place, _ in _frames(edge, "", vowels)
+        if edge.text[place] in alternation.members
+    ]
+    return alternation._replace(right=sum(hits), uses=len(hits))
 
 
 def _frames(edge: Edge, tag: str, vowels: set[str]) -> Iterator[tuple[int, Symbols]]:
@@ -176,10 +191,7 @@ def _predicted(uses: Sequence[Use], first: Sequence[Use], vowels: set[str]) -> A
     table = {s: own.most_common(1)[0][0] for s, own in _table(uses, best).items()}
     elsewhere = Counter(table.values()).most_common(1)[0][0]
     elsewhere = table.pop(EDGE) if best is not None and EDGE in table else elsewhere
-    right = sum(table.get(_context(*use, best), elsewhere) == use[0][use[1]] for use in uses)
-    return Alternation(
-        members.most_common(1)[0][0], frozenset(members), best, table, elsewhere, right, len(uses)
-    )
+    return Alternation(members.most_common(1)[0][0], frozenset(members), best, table, elsewhere)
 
 
 def _table(uses: Sequence[Use], tier: frozenset[str] | None) -> dict[str, Counter[str]]:

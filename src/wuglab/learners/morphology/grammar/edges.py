@@ -4,7 +4,7 @@ Both edges are read outward from the stem, so a prefix is a suffix of the word s
 """
 
 from collections import Counter
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from functools import cache
 from typing import NamedTuple
 
@@ -16,7 +16,7 @@ REMOVE, VARY = "\1", "\2"
 """The first characters of steps that remove a segment, and that add one of an alternation's."""
 SUFFIX, PREFIX = 1, -1
 """The sides of a word, as the strides by which they are read."""
-_CITATION_ENDINGS = 8
+_CITATION_ENDINGS, _LONGEST_MORPH = 8, 14
 
 
 class Edge(NamedTuple):
@@ -156,3 +156,31 @@ def _readings(
     options = [mutation(start, stop + 1), mutation(start - 1, stop)]
     alike = [each for each in options if each.old and (each.old[0] in vowels) == (new[0] in vowels)]
     return [*alike, mutation(start, stop)]
+
+
+def possible_morphs(abstract: Symbols, spelt: Symbols) -> list[tuple[Symbols, int]]:
+    """An edge's possible morphs and their starts. Only an affix may have alternations."""
+    return [
+        (steps, start)
+        for start, stop in _morph_spans(spelt)
+        for steps in dict.fromkeys(
+            each[start:stop] for each in ((abstract, spelt) if is_added(spelt[start]) else (spelt,))
+        )
+    ]
+
+
+def _morph_spans(steps: Symbols) -> Iterator[tuple[int, int]]:
+    """Where a morph may lie.
+
+    One that removes segments adds at most as many, and a repetition is a morph of its own.
+    """
+    first_added = sum(not is_added(step) for step in steps)
+    for start, step in enumerate(steps):
+        end = start + 1 if step[0] == REPEAT else min(len(steps), start + _LONGEST_MORPH)
+        for stop in range(start + 1, end + 1):
+            if steps[stop - 1][0] == REPEAT != step[0]:
+                break
+            if start < first_added and stop - first_added > first_added - start:
+                break
+            if steps[start:stop] != (" ",):
+                yield start, stop

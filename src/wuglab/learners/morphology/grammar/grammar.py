@@ -18,7 +18,8 @@ from wuglab.learners.morphology.grammar.alternations import (
 from wuglab.learners.morphology.grammar.edges import PREFIX, SUFFIX, VARY, Edge, parts_of
 from wuglab.learners.morphology.grammar.morphs import Segmentation
 from wuglab.learners.morphology.grammar.parser import Parser
-from wuglab.learners.morphology.grammar.rules import GrammarRule, RuleWriter
+from wuglab.learners.morphology.grammar.rule_writer import RuleWriter
+from wuglab.learners.morphology.grammar.rules import GrammarRule
 from wuglab.learners.morphology.inflection_rules import covered
 from wuglab.learners.morphology.schemas import Index
 from wuglab.learners.morphology.training_data import TrainingData

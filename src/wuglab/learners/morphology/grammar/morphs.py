@@ -16,7 +16,7 @@ from functools import cache
 from wuglab.core.measures import log_choose
 from wuglab.core.records import Symbols
 from wuglab.learners.morphology.changes import REPEAT
-from wuglab.learners.morphology.grammar.edges import REMOVE, Edge, is_added
+from wuglab.learners.morphology.grammar.edges import REMOVE, Edge, is_added, possible_morphs
 from wuglab.learners.morphology.schemas import Condition, Index
 
 _STEP_COSTS = (0.5, 1.0, 2.0, 4.0, 8.0)
@@ -25,7 +25,7 @@ _REMOVING_FROM = 2.0
 """Morphs that remove segments wait for this round, so that none absorbs an affix beside it."""
 _LISTING_COST = 2.0
 """Nats to spell one step of a morph."""
-_LONGEST, _MOST_FEATURES = 14, 4
+_MOST_FEATURES = 4
 _LEAST_SHORT_SHARE, _LEAST_LONG_SHARE = 0.4, 0.2
 """Of the words with its features, for a morph of one step and for a longer one."""
 
@@ -75,7 +75,7 @@ class Segmentation:
         self.morphs = self._merged()
 
     def _candidates(self) -> dict[Symbols, list[Place]]:
-        found, pieces = defaultdict(list), cache(_pieces)
+        found, pieces = defaultdict(list), cache(possible_morphs)
         for word, spellings in enumerate(self._spellings):
             for steps, start in pieces(*spellings):
                 found[steps].append((word, start))
@@ -266,31 +266,3 @@ def needed(steps: Symbols, start: int, side: int) -> Iterator[Condition]:
 
 def _replaces(steps: Symbols) -> bool:
     return is_added(steps[-1]) and not is_added(steps[0])
-
-
-def _pieces(abstract: Symbols, spelt: Symbols) -> list[tuple[Symbols, int]]:
-    """An edge's possible morphs and their starts. Only an affix may have alternations."""
-    return [
-        (steps, start)
-        for start, stop in _spans(spelt)
-        for steps in dict.fromkeys(
-            each[start:stop] for each in ((abstract, spelt) if is_added(spelt[start]) else (spelt,))
-        )
-    ]
-
-
-def _spans(steps: Symbols) -> Iterator[tuple[int, int]]:
-    """Where a morph may lie.
-
-    One that removes segments adds at most as many, and a repetition is a morph of its own.
-    """
-    first_added = sum(not is_added(step) for step in steps)
-    for start, step in enumerate(steps):
-        end = start + 1 if step[0] == REPEAT else min(len(steps), start + _LONGEST)
-        for stop in range(start + 1, end + 1):
-            if steps[stop - 1][0] == REPEAT != step[0]:
-                break
-            if start < first_added and stop - first_added > first_added - start:
-                break
-            if steps[start:stop] != (" ",):
-                yield start, stop
