@@ -2,6 +2,7 @@
 
 import math
 import tomllib
+from functools import partial
 
 import numpy as np
 import pytest
@@ -12,9 +13,12 @@ import wuglab
 from wuglab.analysis.allocation import Allocator, choose
 from wuglab.analysis.power import Assumptions, SimulatedStudy
 from wuglab.analysis.ranking import rank_choices
+from wuglab.analysis.sizing import Simulator
 from wuglab.analysis.theories import Items, Theories, Theory
 from wuglab.api.forecasts import Forecaster
+from wuglab.core.progress import quiet
 from wuglab.design.experiment import load_experiment
+from wuglab.sweep.engines.spreading import on_cores
 
 PEOPLE = Assumptions(trials=12, lapse=0.3, spread=0.6)
 THREE = {"learners": {"tolerance": {}, "match-types": {}, "majority": {}}}
@@ -62,7 +66,7 @@ def test_simulated_and_approximate_power_agree_with_a_plain_simulation():
         return rank_choices(chances, range(48), cell, chosen, [12] * 48).winner
 
     study = SimulatedStudy(rivals, [16] * 3, PEOPLE)
-    ours = np.mean([study.simulated(1, rng).winner == "slope" for _ in range(80)])
+    ours = np.mean([study.judge.ranking(study.drawn(1, rng)).winner == "slope" for _ in range(80)])
     theirs = np.mean([plain() == "slope" for _ in range(80)])
     assert 0.3 < theirs < 0.9
     assert ours == pytest.approx(theirs, abs=3 * math.sqrt(0.5 / 80))
@@ -73,7 +77,7 @@ def test_a_lapse_among_four_markers_gives_the_rule_a_quarter():
     rivals = theories(options=4, a=[1, 0.4], b=[1, 1])
     assert rivals.chances(0.4)[0] == pytest.approx([0.7, 0.34])
     study = SimulatedStudy(rivals, [300, 300], PEOPLE)
-    best = study.simulated(0, np.random.default_rng(1)).learners[0]
+    best = study.judge.ranking(study.drawn(0, np.random.default_rng(1))).learners[0]
     assert best.learner == "a"
     assert best.parameters["lapse"] == pytest.approx(0.3, abs=0.04)
     assert best.parameters["spread"] == pytest.approx(0.6, abs=0.12)
@@ -167,3 +171,15 @@ def test_a_users_own_experiment_file_is_never_replaced(tmp_path):
     with pytest.raises(wuglab.InputError, match="is an input of this command"):
         wuglab.plan(path, tmp_path, **QUICK)
     assert [each.name for each in tmp_path.iterdir()] == ["experiment.toml"]
+
+
+def test_simulating_on_two_cores_gives_what_one_core_does(monkeypatch):
+    monkeypatch.setattr("wuglab.analysis.sizing._WORTH_SPREADING", 1)
+    monkeypatch.setattr("wuglab.analysis.sizing._STUDIES_AT_ONCE", 2)
+    rivals = theories(step=[1, 0.5], slope=[0.9, 0.7])
+    one, two = (
+        Simulator(rivals, np.ones(2), PEOPLE, 15, 1, quiet, partial(on_cores, jobs)).recovery(30)
+        for jobs in (1, 2)
+    )
+    assert one == two
+    assert 0 < one["step"]["step"] < 1

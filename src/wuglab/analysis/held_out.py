@@ -80,8 +80,14 @@ def fit(model: Model) -> Fitted:
     steps = _newton_steps(gradients, best.hessians.sum(0) - best.hessians, precision)
     points = best.point + steps
     doubt = abs(steps * best.gradients).sum(axis=1) * abs(steps).max(axis=1)
+    refitted: dict[tuple[float, ...], Floats] = {}
     for one in np.argsort(-doubt)[: min(_MOST_REFITS, (doubt > _DOUBTFUL_NATS).sum())]:
-        points[one] = _maximise(model, best, 1.0 * (np.arange(count) != one), precision).point
+        # Participants who answered alike share a refit.
+        alike = (best.values[one], *best.gradients[one], *best.hessians[one].flat)
+        if alike not in refitted:
+            others = 1.0 * (np.arange(count) != one)
+            refitted[alike] = _maximise(model, best, others, precision).point
+        points[one] = refitted[alike]
     return Fitted(
         model.log_likelihoods(points[None])[0],
         float(best.values.sum()),

@@ -1,6 +1,7 @@
 """The likelihood of each participant's answers, which are not independent of one another."""
 
 import math
+from functools import cache
 
 import numpy as np
 from scipy.special import expit
@@ -32,6 +33,14 @@ def _starts(participant: Ints) -> Ints:
     return np.flatnonzero(np.diff(participant, prepend=-1))
 
 
+@cache
+def _nodes(each_side: int) -> tuple[Floats, Floats]:
+    """A grid of z, and its weights under the standard normal."""
+    z = np.linspace(-_WIDEST_Z, _WIDEST_Z, 2 * each_side + 1)
+    weights = np.exp(-(z**2) / 2)
+    return z, weights / weights.sum()
+
+
 class CountedAnswers:
     """Choices, judgements and productions: a logistic model with a normal participant effect.
 
@@ -52,6 +61,10 @@ class CountedAnswers:
         self._starts = _starts(self._participant)
         self._most_trials = float(np.add.reduceat(self._trials, self._starts).max())
         self._kinds = np.arange(self._answers.kind.max() + 1)
+        # Participants who have one row each often have the same one, which is integrated once.
+        self._twin, self._distinct = np.arange(self.participants), np.arange(len(rows))
+        if len(rows) == self.participants:
+            self._twin, self._distinct = numbered(self._kind, self._firsts, self._trials)
         if responses.patterns is not None and len(responses.habits.row):
             self.parameters["habit"] = Parameter((-1.0,))
 
@@ -59,29 +72,31 @@ class CountedAnswers:
         widest = float(abs(points[..., list(self.parameters).index("spread")]).max())
         # Nodes as close as the narrowest posterior is wide make the error about 1e-7.
         gap = min(0.8, 1.1 / math.sqrt(1 + widest**2 * (self._most_trials + 4) / 4))
-        half = min(math.ceil(_WIDEST_Z / gap), _MOST_NODES)
-        z = np.linspace(-_WIDEST_Z, _WIDEST_Z, 2 * half + 1)
+        z, weights = _nodes(min(math.ceil(_WIDEST_Z / gap), _MOST_NODES))
         size = len(self._kind) * (len(z) + self._responses.answers.shape[1])
         step = max(1, _FLOATS_AT_ONCE // size)
-        parts = [self._integrated(points[at : at + step], z) for at in range(0, len(points), step)]
-        return np.concatenate(parts)
+        parts = (points[at : at + step] for at in range(0, len(points), step))
+        return np.concatenate([self._integrated(part, z, weights) for part in parts])
 
-    def _integrated(self, points: Floats, z: Floats) -> Floats:
+    def _integrated(self, points: Floats, z: Floats, weights: Floats) -> Floats:
         values = by_name(self, points, self._participant)
         # What participants share is computed for each kind of cell, and not for each row.
-        kinds, row = (
-            (self._kinds, self._kind) if points.shape[1] == 1 else (self._kind, slice(None))
-        )
+        shared = points.shape[1] == 1
+        kinds, row = (self._kinds, self._kind) if shared else (self._kind, slice(None))
+        once = self._distinct if shared else slice(None)
+        kind = self._kind[once] if shared else once
         chances = self._answers.chances(values, kinds)
         rest, spread = chances[..., 1:].sum(axis=-1), values["spread"]
         mean = np.log(chances[..., 0] / rest) * attenuation(spread)
         log_odds = mean[..., None] + spread[..., None] * z  # (points, kinds, nodes)
         log_rest = -np.maximum(log_odds, 0) - np.log1p(np.exp(-abs(log_odds)))
-        logs = self._firsts[:, None] * log_odds[:, row] + self._trials[:, None] * log_rest[:, row]
+        logs = self._firsts[once, None] * log_odds[:, kind]
+        logs += self._trials[once, None] * log_rest[:, kind]
         if len(self._starts) < len(self._kind):
             logs = np.add.reduceat(logs, self._starts, axis=1)
-        peak, weights = logs.max(axis=-1), np.exp(-(z**2) / 2)
-        total: Floats = peak + np.log(np.exp(logs - peak[..., None]) @ (weights / weights.sum()))
+        peak = logs.max(axis=-1)
+        total: Floats = peak + np.log(np.exp(logs - peak[..., None]) @ weights)
+        total = total[:, self._twin] if shared else total
         if "habit" in values:
             total += self._habitual(points, (chances / rest[..., None])[:, row])
         return total

@@ -32,6 +32,19 @@ class Assumptions(NamedTuple):
         return np.asarray(logit(means.clip(1e-9, 1 - 1e-9)) * stretch + self.spread * z)
 
 
+class Judge(NamedTuple):
+    """What `compare` makes of a design's answers. It is small, and can be sent to a worker."""
+
+    predictions: dict[str, Prediction]
+    conditions: Grouping
+
+    def ranking(self, responses: Responses) -> Ranking:
+        return rank(responses, self.predictions, self.conditions)
+
+    def winners(self, studies: Sequence[Responses]) -> list[str]:
+        return [self.ranking(each).winner or TIE for each in studies]
+
+
 class SimulatedStudy:
     """A design, with so many participants in each of the theories' conditions."""
 
@@ -51,7 +64,8 @@ class SimulatedStudy:
             others = self._patterns[:, 1:] > 0
             others[:, OTHER - 1] = options == 1
         self._others = others / others.sum(axis=1, keepdims=True)
-        self._predictions = {name: self._prediction(at) for at, name in enumerate(theories.names)}
+        predictions = {name: self._prediction(at) for at, name in enumerate(theories.names)}
+        self.judge = Judge(predictions, Grouping(theories.condition))
 
     def _prediction(self, learner: int) -> Prediction:
         log_odds, unsure = self._theories.log_odds[learner], self._theories.unsure[learner]
@@ -60,8 +74,8 @@ class SimulatedStudy:
         evidence = np.column_stack([log_expit(log_odds), rest])
         return Prediction(evidence, self._theories.learners[learner].graded, unsure)
 
-    def simulated(self, truth: int, rng: np.random.Generator) -> Ranking:
-        """What `compare` makes of a new sample of people who follow one learner."""
+    def drawn(self, truth: int, rng: np.random.Generator) -> Responses:
+        """The answers of a new sample of people who follow one learner."""
         theories, people = self._theories, self._people
         means = theories.chances(people.lapse)[truth]
         asked = rng.multinomial(people.trials, self._shares)
@@ -71,8 +85,7 @@ class SimulatedStudy:
         others = rng.multinomial(trials - rule, self._others[cell])
         answers = np.column_stack([rule, others]).astype(float)
         task: Task = "choice" if self._patterns is None else "production"
-        responses = Responses(task, who, cell, answers, len(means), patterns=self._patterns)
-        return rank(responses, self._predictions, Grouping(theories.condition))
+        return Responses(task, who, cell, answers, len(means), patterns=self._patterns)
 
 
 def _patterns(options: Ints) -> Ints:

@@ -2,7 +2,7 @@
 
 import math
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from fractions import Fraction
 
 import numpy as np
@@ -12,6 +12,7 @@ from wuglab.analysis.allocation import MOST_SIZED, Allocator
 from wuglab.analysis.arrays import Floats
 from wuglab.analysis.power import TIE, Assumptions, SimulatedStudy
 from wuglab.analysis.ranking import LEAST_PARTICIPANTS
+from wuglab.analysis.responses import Responses
 from wuglab.analysis.theories import Theories
 from wuglab.core.apportion import apportion
 from wuglab.core.errors import InputError
@@ -20,11 +21,16 @@ from wuglab.core.seeds import seed_from
 
 Recovery = dict[str, dict[str, float]]
 """True learner → winner, or `tie` → its share of the simulated studies."""
+Spread = Callable[..., Iterable[list[str]]]
+"""`map`, perhaps on several cores."""
 
 _PILOTS = 4
 _PILOT_PEOPLE = 60_000
 """A pilot of a large design has fewer studies, with about so many people in all."""
 _STEP = 1.1
+_STUDIES_AT_ONCE, _PEOPLE_AT_ONCE = 10, 10_000
+_WORTH_SPREADING = 250
+"""Fewer studies take little longer than starting workers does."""
 
 
 def condition_sizes(shares: Floats, participants: int) -> list[int]:
@@ -55,9 +61,11 @@ class Simulator:
         simulations: int,
         seed: int,
         show: Progress,
+        spread: Spread,
     ) -> None:
         self._theories, self._shares, self._people = theories, shares / shares.sum(), people
         self._simulations, self._seed, self._show = simulations, seed, show
+        self._spread = spread
 
     def recovery(self, participants: int) -> Recovery:
         """The chance of each outcome under each learner. Those that predict alike share studies."""
@@ -107,19 +115,27 @@ class Simulator:
     def _simulated(
         self, truths: Sequence[int], participants: int, studies: int, purpose: object
     ) -> Recovery:
-        names, recovery = self._theories.names, {}
-        study = SimulatedStudy(
-            self._theories, condition_sizes(self._shares, participants), self._people
-        )
-        for done, truth in enumerate(truths):
-            rng = np.random.default_rng(seed_from(self._seed, purpose, participants, names[truth]))
-            won: Counter[str] = Counter()
-            for number in range(studies):
-                won[study.simulated(truth, rng).winner or TIE] += 1
-                share = (done + (number + 1) / studies) / len(truths)
-                self._show(share, f"simulating studies of {participants:,} people")
-            recovery[names[truth]] = {name: won[name] / studies for name in (*names, TIE)}
-        return recovery
+        names, sizes = self._theories.names, condition_sizes(self._shares, participants)
+        study, total = SimulatedStudy(self._theories, sizes, self._people), len(truths) * studies
+        at_once = max(1, min(_STUDIES_AT_ONCE, _PEOPLE_AT_ONCE // participants))
+
+        def batches() -> Iterator[list[Responses]]:
+            for truth in truths:
+                seed = seed_from(self._seed, purpose, participants, names[truth])
+                rng = np.random.default_rng(seed)
+                for done in range(0, studies, at_once):
+                    yield [study.drawn(truth, rng) for _ in range(min(at_once, studies - done))]
+
+        winners: list[str] = []
+        spread = self._spread if total >= _WORTH_SPREADING else map
+        for judged in spread(study.judge.winners, batches()):
+            winners += judged
+            self._show(len(winners) / total, f"simulating studies of {participants:,} people")
+        won = (Counter(winners[start : start + studies]) for start in range(0, total, studies))
+        return {
+            names[truth]: {name: counts[name] / studies for name in (*names, TIE)}
+            for truth, counts in zip(truths, won, strict=True)
+        }
 
 
 def _size_for(power: float, found: float, participants: int, studies: int) -> float:

@@ -1,6 +1,7 @@
 """Choosing a study's conditions and size, and what it is then likely to find."""
 
 from collections.abc import Sequence
+from functools import partial
 from os import PathLike
 from pathlib import Path
 from typing import Any
@@ -26,6 +27,7 @@ from wuglab.io.output import Output
 from wuglab.learners.protocols import check_device
 from wuglab.report.page import Block, as_text
 from wuglab.report.plan import PlanContents, paragraph, plan_report, preregistration, view
+from wuglab.sweep.engines.spreading import on_cores
 
 MAX_CONDITIONS = 1_000
 MAX_SIMULATIONS = 100_000
@@ -150,7 +152,9 @@ def plan(
     # A condition may have been chosen for the luck of its lists, so the promise rests on others.
     theories, rule, counterbalanced, notes = forecaster.forecast(chosen, _LISTS_TO_SIMULATE, seed=1)
     _check_separable(theories, power)
-    simulator = Simulator(theories, shares, people, simulations, seed, show)
+    simulator = Simulator(
+        theories, shares, people, simulations, seed, show, partial(on_cores, jobs)
+    )
     if participants is None:
         participants, recovery = simulator.sized(power or 0)
     else:

@@ -26,7 +26,6 @@ from wuglab.sweep.store import Store
 
 _TRAINING_WORKER_BYTES = 1 << 30
 """The least that a worker which trains a network is taken to need."""
-_THREAD_LIMITS = ("OMP", "MKL", "OPENBLAS", "NUMBA", "RAYON")
 _STACKS = 16
 """A GPU's worker is given many at once, so that it can set up one while another trains."""
 _KILLED = "Its worker died twice. It may have run out of memory, or been killed."
@@ -93,7 +92,7 @@ class _Worker:
 
     def start(self, batch: Batch, store: Store) -> Future[None]:
         if self.pool is None:
-            limits = {f"{name}_NUM_THREADS": str(batch.threads) for name in _THREAD_LIMITS}
+            limits = processes.thread_limits(batch.threads)
             if batch.threads == 1:
                 # Otherwise every tokenizer of a stack queues for the one thread, and takes longer.
                 limits["TOKENIZERS_PARALLELISM"] = "false"

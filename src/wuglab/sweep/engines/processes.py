@@ -16,6 +16,7 @@ from wuglab.learners import first_use
 POLL_SECONDS = 0.2
 """On Windows, Ctrl-C does not end a wait that has no time limit."""
 _FILES_A_WORKER = 32
+_THREADED = ("OMP", "MKL", "OPENBLAS", "NUMBA", "RAYON")
 
 
 @contextmanager
@@ -71,6 +72,11 @@ def allow_open_files(workers: int) -> None:
             with suppress(ValueError, OSError):
                 allowed = wanted if hard == resource.RLIM_INFINITY else min(wanted, hard)
                 resource.setrlimit(resource.RLIMIT_NOFILE, (allowed, hard))
+
+
+def thread_limits(threads: int) -> dict[str, str]:
+    """The environment that holds a worker's libraries to so many threads."""
+    return {f"{name}_NUM_THREADS": str(threads) for name in _THREADED}
 
 
 def enlist(parent: int, compiles: Any) -> None:
