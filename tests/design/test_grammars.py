@@ -202,8 +202,9 @@ def test_counting_is_refused_past_its_limit(monkeypatch):
         loaded({"grammar": {"S": ["S S", "[ S ]", "[ ]"]}, "train": {"rule": "S", "length": 16}})
 
 
-def test_drawing_is_refused_past_its_limit(monkeypatch):
-    monkeypatch.setattr("wuglab.design.grammar.sampler.MAX_REPEATS", 50)
+@pytest.mark.parametrize("limit", ["MAX_REPEATS", "MAX_IN_A_ROW"])
+def test_drawing_is_refused_past_its_limit(monkeypatch, limit):
+    monkeypatch.setattr(f"wuglab.design.grammar.sampler.{limit}", 50)
     tables = {"grammar": {"S": {"S S": 4, "a": 6, "b": 1e-4}}, "train": {"rule": "S", "length": 20}}
     with pytest.raises(InputError, match="limit of 50 repeats"):
         loaded(tables, sweep={"types": 30})

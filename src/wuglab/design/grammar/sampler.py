@@ -21,6 +21,8 @@ from wuglab.design.grammar.normal_form import floored_log
 
 MAX_REPEATS = 500_000
 """The most draws that may give an earlier string, besides a few for each new one."""
+MAX_IN_A_ROW = 100_000
+"""After so many repeats in a row, the rest of `MAX_REPEATS` would give a few strings at best."""
 _REPEATS_A_STRING = 20
 _WIDE = 4
 _FEW = 64
@@ -39,7 +41,7 @@ def distinct_strings(chart: Chart, lengths: Mapping[int, float], rng: Random) ->
     seen: set[str] = set()
     repeats: Counter[int] = Counter()
     listed: set[int] = set()
-    spare = MAX_REPEATS
+    spare, in_a_row = MAX_REPEATS, 0
 
     def enter(now: float, length: int, weight: float, text: str, rest: _Rest | None) -> None:
         wait = floored_log(-log1p(-random())) - weight
@@ -51,21 +53,22 @@ def distinct_strings(chart: Chart, lengths: Mapping[int, float], rng: Random) ->
     while race:
         now, _, length, weight, text, rest = heappop(race)
         if rest is None:
+            in_a_row = 0
             yield text
         elif length in listed:
             continue
         elif (string := text + _derive(chart, rest, random)) not in seen:
             seen.add(string)
+            in_a_row = 0
             enter(now, length, weight, text, rest)
             yield string
         else:
             repeats[length] += 1
-            if (spare := spare - 1) + _REPEATS_A_STRING * len(seen) < 0:
-                raise InputError(
-                    f"The grammar gives the same strings in so many ways, with such uneven "
-                    f"weights, that {len(seen):,} distinct ones took more than the limit of "
-                    f"{MAX_REPEATS:,} repeats. Ask for fewer, or make it less ambiguous."
-                )
+            spare, in_a_row = spare - 1, in_a_row + 1
+            if spare + _REPEATS_A_STRING * len(seen) < 0:
+                raise _too_uneven(len(seen), f"{MAX_REPEATS:,} repeats")
+            if in_a_row > MAX_IN_A_ROW:
+                raise _too_uneven(len(seen), f"{MAX_IN_A_ROW:,} repeats in a row")
             cap = _FEW + _STRINGS_A_REPEAT * repeats[length]
             doubled = repeats[length].bit_count() == 1
             if doubled and (strings := chart.listed(chart.top(length), cap)):
@@ -76,6 +79,14 @@ def distinct_strings(chart: Chart, lengths: Mapping[int, float], rng: Random) ->
             else:
                 for share, begun, left in _split(chart, text, rest, random):
                     enter(now, length, weight + share, begun, left)
+
+
+def _too_uneven(found: int, limit: str) -> InputError:
+    return InputError(
+        f"The grammar gives the same strings in so many ways, with such uneven weights, that "
+        f"drawing reached its limit of {limit} with only {found:,} found. Ask for fewer, or make "
+        "the grammar less ambiguous or its weights more even."
+    )
 
 
 def _derive(chart: Chart, rest: _Rest, random: Callable[[], float]) -> str:
