@@ -16,8 +16,10 @@ from wuglab.analysis.arrays import Floats, Ints
 _CANDIDATES = 241
 _SCALES = 1 / np.array([128, 64, 45, 32, 22, 16, 11, 8, 5.6, 4, 2, 0.5])
 """Of the logistic curves, as shares of the range. The widest is all but a straight line."""
+MIDPOINT_GAP = 1 / 120
+_INSIDE = np.linspace(0, 1, round(1 / MIDPOINT_GAP) + 1)
 _OUTSIDE = np.linspace(0.05, 0.5, 10)
-_MIDPOINTS = np.concatenate([-_OUTSIDE[::-1], np.linspace(0, 1, 121), 1 + _OUTSIDE])
+_MIDPOINTS = np.concatenate([-_OUTSIDE[::-1], _INSIDE, 1 + _OUTSIDE])
 """A midpoint outside the range gives a curve like an exponential."""
 _STEPS_AT_THRESHOLD = {1: 0.1, **{tenths / 10: 0.1 / 9 for tenths in range(1, 10)}}
 _STEPS_ANYWHERE = {1: 0.15, 0.7: 0.05}

@@ -11,7 +11,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from wuglab.analysis.falls import Points, Posterior, posterior
+from wuglab.analysis.falls import MIDPOINT_GAP, Points, Posterior, posterior
 from wuglab.analysis.next_rates import GRID_GAP, OPENING
 from wuglab.analysis.series import Series
 from wuglab.analysis.verdicts import LEAST_RATES, LEAST_SHARE, NEGLIGIBLE
@@ -22,6 +22,10 @@ _AT_THRESHOLD = 1 / 100
 """A step within this share of the range from the threshold is at it."""
 _STEEP = 1 / 40
 """A logistic curve whose scale is a smaller share of the range is as abrupt as a step."""
+_LEAST_SCALE = 0.9
+"""In exceptions. No design can tell a much steeper curve from a step."""
+_LEAD = 20
+"""The ratio of the likelihoods of a step at the threshold and of the best smooth curve."""
 _LEAST_CLOSE = 2
 
 
@@ -88,7 +92,7 @@ def _shape(belief: Posterior, size: float, tolerated: int | None) -> tuple[str, 
         )
         limit = "" if tolerated is None else f"; the threshold allows {tolerated:,}"
         if tolerated is not None and _is_at(step, tolerated, span):
-            if step.close >= _LEAST_CLOSE and belief.step_between(step.low, step.high) >= SURE:
+            if step.close >= _LEAST_CLOSE and _is_sure(belief, step):
                 return "step", f"{drops}{limit}. No smooth curve fits as well."
         elif anywhere > 0.5 and weights[curves.scale < _STEEP * span].sum() >= SURE:
             return "step elsewhere", f"{drops}{limit}."
@@ -99,6 +103,16 @@ def _shape(belief: Posterior, size: float, tolerated: int | None) -> tuple[str, 
         f"{{}} falls by {size:.2f}, but these points cannot tell a step from a slope. "
         "Let the search try more rates, or add seeds."
     )
+
+
+def _is_sure(belief: Posterior, step: _Step) -> bool:
+    """The prior favours the threshold, so a step there must also beat the best smooth curve."""
+    curves = belief.curves
+    evidence = belief.weights / curves.prior
+    inside = (step.low <= curves.step_after) & (curves.step_after < step.high)
+    smooth = curves.scale >= max(_LEAST_SCALE, _STEEP * (curves.x[-1] - curves.x[0]))
+    leads = evidence[inside].max() >= _LEAD * evidence[smooth].max()
+    return bool(leads) and belief.step_between(step.low, step.high) >= SURE
 
 
 def _is_at(step: _Step, tolerated: int, span: int) -> bool:
@@ -127,8 +141,8 @@ def _halfway(belief: Posterior) -> tuple[float, float, float]:
     """Its mean within its 95% interval, and that interval, widened by the curves' own spacing."""
     x, halfway = belief.curves.x, belief.curves.halfway
     past = np.searchsorted(x, halfway).clip(1, len(x) - 1)
-    margin = np.where(belief.curves.scale > 0, np.diff(x).mean(), 0)
-    (low,) = belief.quantiles(np.minimum(x[past - 1], halfway - margin), 0.025)
-    (high,) = belief.quantiles(np.maximum(x[past], halfway + margin), 0.975)
+    smooth, margin = belief.curves.scale > 0, MIDPOINT_GAP / 2 * (x[-1] - x[0])
+    (low,) = belief.quantiles(np.where(smooth, halfway - margin, x[past - 1]), 0.025)
+    (high,) = belief.quantiles(np.where(smooth, halfway + margin, x[past]), 0.975)
     within = belief.weights * ((low <= halfway) & (halfway <= high))
     return float(np.average(halfway, weights=within)), max(low, x[0]), min(high, x[-1])

@@ -11,9 +11,9 @@ from wuglab.analysis.confounds import confounds, length_table
 from wuglab.analysis.published import Published, against_published
 from wuglab.analysis.quantal import step_or_slope
 from wuglab.analysis.search_answers import FewestTypes, falls_in_tokens, fewest_types
-from wuglab.analysis.series import Series, beside, split_series
+from wuglab.analysis.series import Series, beside, number_groups, split_series
 from wuglab.analysis.tokens import TypesOrTokens, types_or_tokens
-from wuglab.core.schema import AFTER, MEASURES, Schema
+from wuglab.core.schema import AFTER, MEASURES, SEARCHED, TYPES, Schema
 
 
 @dataclass(frozen=True)
@@ -85,7 +85,7 @@ def analyse_sweep(
         for variant, name in enumerate(comparison.variants["learner"])
         if not {"states_probabilities", "deterministic_choice"}.intersection(traits.get(name, ()))
     ]
-    by_types = results[~in_tokens(results)]
+    by_types = results[~in_tokens(results) & ~_only_sizes(results, schema)]
     return SweepAnalysis(
         analyse_series(split_series(by_types, schema.series)) if len(by_types) else None,
         comparison,
@@ -100,6 +100,14 @@ def analyse_sweep(
         fewest_types(results, schema, searches),
         falls_in_tokens(results[in_tokens(results) & bool(searches)], schema),
     )
+
+
+def _only_sizes(results: pd.DataFrame, schema: Schema) -> "pd.Series[bool]":
+    """The rows of the sizes that nothing but a search for the fewest types has tried."""
+    chosen = results.reindex(columns=[SEARCHED])[SEARCHED] == TYPES
+    if not chosen.any():
+        return chosen
+    return chosen.groupby(number_groups(results, schema.series)[0]).transform("all")
 
 
 def last_tested(results: pd.DataFrame) -> pd.DataFrame:

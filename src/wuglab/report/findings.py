@@ -212,8 +212,8 @@ def _disagreement(analysis: SweepAnalysis) -> list[Finding]:
     if not means["condition"].duplicated().any():
         return []
     who = "learners" if comparison.variants["learner"].nunique() > 1 else "settings"
+    shared = "" if len(means) == len(spread) * len(comparison.variants) else " that they share"
     if spread.iloc[0] < NEGLIGIBLE:
-        shared = "" if means["condition"].duplicated(keep=False).all() else " that they share"
         return [(f"The {who} agree", f"to within {NEGLIGIBLE} in every condition{shared}.")]
     widest = int(spread.index[0])
     rivals = means[means["condition"] == widest].set_index("variant")["value"]
@@ -222,7 +222,7 @@ def _disagreement(analysis: SweepAnalysis) -> list[Finding]:
         _name(analysis, rivals.index[int(at)]) for at in (rivals.argmax(), rivals.argmin())
     )
     text = f"at {place}: {rivals.max():.2f} for {best}, against {rivals.min():.2f} for {worst}."
-    return [(f"The {who} disagree most", text)]
+    return [(f"The {who} disagree most", f"in the conditions{shared} " * bool(shared) + text)]
 
 
 def _people(analysis: SweepAnalysis) -> list[Finding]:

@@ -54,7 +54,9 @@ def _listed(keys: pd.DataFrame, texts: Sequence[str], file: str) -> list[tuple[s
 
 def _fall(s: Any) -> str:
     text = s.reason
-    if pd.notna(s.fall_rate) and s.shape not in ("chance", "ceiling"):
+    if s.shape in ("step", "step elsewhere"):
+        text += f" The step lies at a rate of {s.fall_low:.3f} to {s.fall_high:.3f}."
+    elif pd.notna(s.fall_rate) and s.shape not in ("chance", "ceiling"):
         text += (
             f" Halfway down at a rate of {s.fall_rate:.3f} [{s.fall_low:.3f}, {s.fall_high:.3f}]"
         )

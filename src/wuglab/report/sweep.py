@@ -9,7 +9,7 @@ from wuglab.analysis.estimates import EVEN, criterion
 from wuglab.analysis.series import beside, describe, records, varying
 from wuglab.analysis.sweep import SweepAnalysis, analyse_sweep
 from wuglab.core.errors import count
-from wuglab.core.schema import REPLICATES, SEARCHED, TYPES
+from wuglab.core.schema import REPLICATES
 from wuglab.report import panels
 from wuglab.report.contents import SweepContents
 from wuglab.report.curves import learning_curves
@@ -78,7 +78,7 @@ def _sections(contents: SweepContents, analysis: SweepAnalysis | None) -> list[S
         learners = list(analysis.comparison.variants["learner"].unique())
         several = len(analysis.comparison.variants) > 1
         # Sizes that each learner chose for itself do not stand side by side.
-        only_sizes = (contents.results.reindex(columns=[SEARCHED])[SEARCHED] == TYPES).all()
+        only_sizes = analysis.fewest and not analysis.shapes and analysis.token_falls.empty
         sections += [
             Section("The fewest types", fewest_blocks(analysis.fewest, learners)),
             Section(
