@@ -90,10 +90,10 @@ def _is_noise(table: Array, first: int, second: int) -> Any:
 
 
 @inlined
-def _log_noise(by_size: float, table: Array, first: int, second: int) -> Any:
+def _log_noise(by_size: float, table: Array, first: int, second: int) -> float:
     last = unsigned(table.shape[1] - 1)
     odds = np.int64(table[unsigned(first), last] + table[unsigned(second), last])
-    return by_size - odds * ODDS_UNIT
+    return float(by_size - odds * ODDS_UNIT)
 
 
 @inlined

@@ -10,6 +10,7 @@ import math
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
 from functools import partial
+from typing import Any
 
 import numpy as np
 
@@ -158,7 +159,8 @@ class _Predictive:
         new, statistics = self._space.encode(strings, code_of, NEW)
         table, scratch = np.vstack([self._table, statistics]), np.empty((2, len(self._table)))
         ratios = np.empty(len(strings))
-        compiled(predict, type(new))(self._model, new, table, *self._clusters, scratch, ratios)
+        kind: Any = type(new)
+        compiled(predict, kind)(self._model, new, table, *self._clusters, scratch, ratios)
         if self._memory < 1:
             ratios = np.logaddexp(math.log(self._memory) + ratios, math.log1p(-self._memory))
         return ratios + self._space.log_random(np.fromiter(map(len, strings), np.int64))
