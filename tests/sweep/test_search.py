@@ -5,12 +5,25 @@ from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import pytest
-from experiments import WORD_ORDER, experiment, write_toml
+from experiments import PLURALS, WORD_ORDER, experiment, write_toml
 from sweeps import contents, findings, planted
 
 import wuglab
 
 TWELVE = {"search": 12}
+TALLYING = """
+from pathlib import Path
+
+class Tallying:
+    def __init__(self, tally: str):
+        self.tally = tally
+
+    def fit(self, training):
+        Path(self.tally).write_text(str(int(Path(self.tally).read_text()) + 1))
+
+    def score(self, items):
+        return [0.0] * len(items)
+"""
 
 
 def run(tables, folder, **options):
@@ -91,6 +104,25 @@ def test_replicates_tests_and_stages_share_a_series_rates_and_a_grid_is_reused(t
     assert list(rows.groupby(["test", "after", "seed", "initialisation"]).size()) == [7] * 16
     assert rows.exception_rate.max() == 0.3
     assert sweep.results.searched.isna().equals(sweep.results.types == 50)
+
+
+@pytest.mark.usefixtures("no_figures")
+def test_a_search_goes_on_when_its_learner_rewrites_a_file_that_it_read(tmp_path):
+    (tally := tmp_path / "tally").write_text("0")
+    (tmp_path / "mine.py").write_text(TALLYING)
+    learners = {"mine": {"class": f"{tmp_path / 'mine.py'}:Tallying", "tally": str(tally)}}
+    assert run(searched(learners), tmp_path / "o").searches["unfinished"] == 0
+    assert tally.read_text() == "4"
+
+
+@pytest.mark.usefixtures("no_figures")
+def test_stems_are_searched_in_each_language(tmp_path):
+    sweep = {"types": 16, "exception_rate": TWELVE}
+    languages = {"many": {}, "few": {"sweep": {"types": 12}}}
+    run(PLURALS | {"sweep": sweep, "languages": languages, "learners": {"tolerance": {}}}, tmp_path)
+    table = wuglab.quantal(tmp_path).table
+    assert dict(zip(table.language, table.points, strict=True)) == {"few": 7, "many": 9}
+    assert table.verdict.iloc[-1] == "quantal"
 
 
 @pytest.mark.usefixtures("no_figures")

@@ -30,6 +30,8 @@ COLUMNS = """
 _EVIDENCE = ("step_elsewhere", "smooth_over_step", "step_is_apart", "margin", "searched_as")
 """Evidence that only the verdict uses."""
 _ROUNDING = 1e-10
+_MOST_SEARCHED = 400
+"""A series of more rates is mostly a grid, whatever a search added to it."""
 
 
 def step_or_slope(series: Series) -> pd.DataFrame:
@@ -62,7 +64,8 @@ def step_or_slope(series: Series) -> pd.DataFrame:
 
 def _with_searches(table: pd.DataFrame, series: Series, limits: Floats) -> pd.DataFrame:
     """A searched series' fall, and its shape and reason, come from `judge_fall`."""
-    table = table.assign(searched=series.searched(RATES) & series.bounded)
+    few = table["left_rates"] + table["right_rates"] <= _MOST_SEARCHED
+    table = table.assign(searched=few & series.searched(RATES) & series.bounded)
     if not table["searched"].any():
         return table
     chosen = points_of(series, table["searched"].to_numpy())

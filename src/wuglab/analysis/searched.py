@@ -7,7 +7,7 @@ step must also be seen: between two close rates, with no result near it at the w
 
 from collections.abc import Iterator
 from itertools import pairwise
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, cast
 
 import numpy as np
 
@@ -58,7 +58,7 @@ def points_of(series: Series, chosen: Any) -> Iterator[tuple[int, Points]]:
     for number, own in means[chosen[means["series"]]].groupby("series"):
         x, y, weight = (own[name].to_numpy() for name in ("exceptions", "value", "points"))
         scatter = float((own["variance"] * (weight - 1)).sum())
-        yield int(number), Points(x.astype(np.int64), y, weight.astype(float), scatter)  # type: ignore[call-overload]
+        yield cast(int, number), Points(x.astype(np.int64), y, weight.astype(float), scatter)
 
 
 def judge_fall(points: Points, tolerated: int | None) -> Fall:
@@ -101,7 +101,7 @@ def _shape(belief: Posterior, size: float, tolerated: int | None) -> tuple[str, 
         return "slope", f"{{}} falls by {size:.2f}, and a smooth curve fits better than a step."
     return "unclear", (
         f"{{}} falls by {size:.2f}, but these points cannot tell a step from a slope. "
-        "Let the search try more rates, or add seeds."
+        f"Add seeds{', or let the search try more rates' if len(x) <= span else ''}."
     )
 
 

@@ -12,7 +12,7 @@ from wuglab.design.experiment import Experiment
 from wuglab.sweep.engines.local import Machine, local_engine
 from wuglab.sweep.fits import Fit, fits_of
 from wuglab.sweep.manifest import with_trials
-from wuglab.sweep.runner import later_rounds, measured_in
+from wuglab.sweep.runner import StoredMeasures, later_cost
 from wuglab.sweep.searches import Chooser, Search, advance, searches_in
 from wuglab.sweep.store import Store
 
@@ -21,7 +21,7 @@ def as_units(experiment: Experiment, fits: Sequence[Fit], searches: Sequence[Sea
     """What is shared out: each search with all that it may cost, and the fits of none."""
     units = []
     for search in searches:
-        cost = sum(fit.cost for fits in later_rounds(experiment, [search]) for fit in fits)
+        cost = later_cost(experiment, [search])
         trials = search.trials(experiment.design, search.points)
         newest = search.trials(experiment.design, search.points[-1:])
         units.append(Fit(trials, cost + sum(fit.cost for fit in fits_of(experiment, newest))))
@@ -51,13 +51,13 @@ class Job(NamedTuple):
     def run(self, units: Sequence[Fit]) -> None:
         design, store = self.experiment.design, self.store
         trials = [trial for unit in units for trial in unit.trials]
-        searches, measured = searches_in(trials), measured_in(store)
+        searches, measured = searches_in(trials), StoredMeasures(store)
         machine = Machine.for_sweep(design, trials, self.cpus, self.device)._replace(threads=1)
         with local_engine(design, store, machine) as engine:
             while trials:
-                for _ in engine(
-                    fits_of(self.experiment, (t for t in trials if not store.has(t.id)))
-                ):
+                todo = [trial for trial in trials if measured(trial) is None]
+                measured.fresh.update(trial.id for trial in todo)
+                for _ in engine(fits_of(self.experiment, todo)):
                     pass
                 trials = advance(design, searches, measured, self.choose)
                 self._record(searches)

@@ -43,7 +43,7 @@ def read_results(store: Store, running: bool = False) -> Results:
     manifest = store.manifest()
     # Ask Slurm first: a job that ends after that has stored its results before they are read.
     claimed = {trial: state for state, trials in active_jobs(store).values() for trial in trials}
-    searched = {}
+    searched: dict[str, str] = {}
     for name, search in manifest.get("searches", {}).items():
         searched |= dict.fromkeys(search["trials"], search["axis"])
         claimed |= dict.fromkeys(search["trials"], claimed[name]) if name in claimed else {}

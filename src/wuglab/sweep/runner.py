@@ -15,7 +15,7 @@ from wuglab.sweep.files import SweepFiles
 from wuglab.sweep.fits import Fit, Trial, fits_of
 from wuglab.sweep.manifest import make_manifest, with_trials
 from wuglab.sweep.planners import Planner, grid
-from wuglab.sweep.searches import Measured, Search, searches_in
+from wuglab.sweep.searches import Search, searches_in
 from wuglab.sweep.store import Outcome, Store, encode
 from wuglab.sweep.variants import variants_of
 
@@ -45,7 +45,8 @@ class Runner:
         if store and self._earlier.get("format") == 1:
             self._kept = format1.precision_used(store, self._earlier)
         variants = variants_of(experiment, device, self._kept)
-        self._rounds = planner(experiment, variants, measured_in(store))
+        self._measured = StoredMeasures(store)
+        self._rounds = planner(experiment, variants, self._measured)
         self.trials = next(self._rounds)
         """Those of all rounds so far. A search may repeat one of the grid, or of another search."""
         self.searches = searches_in(self.trials)
@@ -90,6 +91,7 @@ class Runner:
             SweepFiles(store, self.experiment.files).withdraw()
         for trial in stale:
             store.forget_result(trial.id)
+        self._measured.fresh.update(trial.id for trial in todo)
         reused = self._reusable(todo)
         for trial, old in sorted(reused.items(), key=lambda entry: entry[0].data):
             result = format1.with_texts(store.result(old) or {}, self.experiment.design, trial.data)
@@ -113,9 +115,7 @@ class Runner:
         fits = self.begin(self.trials).fits
         while True:
             cost = sum(fit.cost for fit in fits)
-            later = sum(
-                f.cost for each in later_rounds(self.experiment, self.searches) for f in each
-            )
+            later = later_cost(self.experiment, self.searches)
             part = partial(_show_part, show, spent, cost, later, self._searches_left())
             ran += shown(engine(fits), fits, part)
             spent += cost
@@ -130,10 +130,12 @@ class Runner:
     def _plan_next(self) -> list[Trial]:
         """Slurm's jobs add to the plan too, so it is recorded under the same lock."""
         trials = next(self._rounds, [])
-        if trials or self.searches:
-            self.trials = [*self.trials, *trials]
-            emptied = self._manifest | {"trials": []}
+        self.trials = [*self.trials, *trials]
+        if trials:
+            emptied: dict[str, Any] = self._manifest | {"trials": []}
             self._manifest = with_trials(emptied, self.experiment, self.trials)
+        elif self.searches:
+            self._manifest = make_manifest(self.experiment, self.trials, self._kept)
         return trials
 
     def _searches_left(self) -> str:
@@ -163,27 +165,34 @@ def later_rounds(experiment: Experiment, searches: Sequence[Search]) -> list[lis
     ]
 
 
+def later_cost(experiment: Experiment, searches: Sequence[Search]) -> float:
+    return sum(fit.cost for fits in later_rounds(experiment, searches) for fit in fits)
+
+
 def _show_part(
     show: Progress, spent: float, cost: float, later: float, note: str, share: float, remark: str
 ) -> None:
     """A round's progress as that of the whole run."""
-    show(
-        (spent + share * cost) / (spent + cost + later) if spent or later else share, remark + note
-    )
+    if spent or later:
+        share = (spent + share * cost) / (spent + cost + later)
+    show(share, remark + note)
 
 
-def measured_in(store: Store | None) -> Measured:
-    """Each result is read once."""
-    known: dict[str, Any] = {}
+class StoredMeasures:
+    """The `Measured` of a store, which reads each result once."""
 
-    def measured(trial: Trial) -> Any:
-        if store and trial.id not in known:
-            stored = store.result(trial.id, items=False)
-            if stored and is_current(trial, stored):
-                known[trial.id] = stored["tests"]
-        return known.get(trial.id)
+    def __init__(self, store: Store | None) -> None:
+        self._store = store
+        self._known: dict[str, Any] = {}
+        self.fresh: set[str] = set()
+        """The trials that this process runs. They count even if a file changes after them."""
 
-    return measured
+    def __call__(self, trial: Trial) -> Any:
+        if self._store and trial.id not in self._known:
+            stored = self._store.result(trial.id, items=False)
+            if stored and (trial.id in self.fresh or is_current(trial, stored)):
+                self._known[trial.id] = stored["tests"]
+        return self._known.get(trial.id)
 
 
 def is_current(trial: Trial, stored: Mapping[str, Any] | None) -> bool:

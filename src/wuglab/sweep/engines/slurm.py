@@ -140,7 +140,7 @@ def submit_array(
         raise InputError(f"Slurm refused the jobs. {str(error).strip()}") from None
     for submitted, pack in zip(jobs, packs, strict=True):
         trials = [trial for fit in pack for trial in fit.trials]
-        store.claim(submitted.job_id, [each.id for each in (*trials, *searches_in(trials))])
+        store.claim(submitted.job_id, [t.id for t in trials] + [s.id for s in searches_in(trials)])
     return [submitted.job_id for submitted in jobs]
 
 
