@@ -13,12 +13,13 @@ from numpy import float32
 from wuglab.learners.neural.one_core.instructions import (
     LANES,
     TILE_ROWS,
+    address,
     multiply_tile,
     pack_square,
 )
-from wuglab.learners.neural.one_core.loops import Floats, compiled, exp, factor, inlined
+from wuglab.learners.neural.one_core.loops import Floats, compiled, exp, factor, inlined, inner
 from wuglab.learners.neural.one_core.processor import EXACT
-from wuglab.learners.neural.one_core.products import ZEROS, address, aligned
+from wuglab.learners.neural.one_core.products import ZEROS, aligned
 
 
 @inlined
@@ -26,7 +27,7 @@ def padded(length: int) -> int:
     return -(-length // LANES) * LANES
 
 
-@compiled
+@inner
 def _product(a: Floats, b: Floats, c: Floats) -> None:
     """c = a b, on operands too small to be worth packing."""
     (rows, columns), (down, step) = c.shape, a.strides
@@ -42,7 +43,7 @@ def _product(a: Floats, b: Floats, c: Floats) -> None:
             )  # fmt: skip
 
 
-@compiled
+@inner
 def _dots(keys: Floats, queries: Floats, heads: int, grid: Floats) -> None:
     """Fill a sentence's grid with the dot product of each key and each query."""
     (length, hidden), width = keys.shape, padded(len(keys))
@@ -59,7 +60,7 @@ def _dots(keys: Floats, queries: Floats, heads: int, grid: Floats) -> None:
         _product(keys[:, own], turned[own, :width], grid[:, columns])
 
 
-@compiled
+@inner
 def _mix(grid: Floats, for_keys: bool, vectors: Floats, heads: int, sums: Floats) -> None:
     """For each query, or for each key, the sum of the others' vectors as the grid weighs them."""
     length, size = len(vectors), vectors.shape[1] // heads

@@ -108,6 +108,18 @@ def instruction(write: Callable[..., None]) -> Any:
     return intrinsic(prefer_literal=True)(typer)
 
 
+@intrinsic  # type: ignore[untyped-decorator]
+def address(_: Any, matrix: Any, row: Any, column: Any) -> Any:
+    """Of an fp32 in a matrix. Unlike the matrix, it does not keep the memory from being freed."""
+
+    def generate(context: Any, builder: Any, call: Any, values: Any) -> Any:
+        array, code = context.make_array(matrix)(context, builder, values[0]), Code(builder)
+        start, stride = builder.ptrtoint(array.data, I64), builder.extract_value(array.strides, 0)
+        return code.at(code.at(start, stride, values[1]), 4, values[2])
+
+    return types.intp(matrix, types.intp, types.intp), generate
+
+
 @instruction
 def pack_row(code: Code, form: Form, target: Any, source: Any) -> None:
     """`LANES` words, from as much of a row as fills them."""

@@ -5,12 +5,12 @@ from typing import Any
 import numpy as np
 
 from wuglab.learners.neural.adam_loops import squares, update_fp32
+from wuglab.learners.neural.one_core.instructions import TILE_ROWS, address
 from wuglab.learners.neural.one_core.loops import Floats, compiled
 from wuglab.learners.neural.one_core.processor import Form
 from wuglab.learners.neural.one_core.products import (
     MULTIPLE,
     PANEL,
-    address,
     aligned,
     in_panels,
     left_rows,
@@ -43,7 +43,7 @@ def input_gradient(form: Form, dy: Floats, weight: Floats, start: Floats) -> Flo
     """start + dy W. The blocks are taken last first, as the backward pass takes the layers."""
     inputs = weight.shape[1]
     dx: Floats = aligned(len(dy), inputs)
-    count = max(128, BLOCK // inputs // MULTIPLE * MULTIPLE)
+    count = max(64, BLOCK // inputs // MULTIPLE * MULTIPLE)
     for k in range((len(weight) - 1) // count * count, -1, -count):
         block = weight[k : k + count]
         left, right = (
@@ -65,7 +65,7 @@ def weight_gradient(form: Form, dy: Floats, x: Floats, gradient: Floats) -> floa
         for i in range(0, len(gradient), MOST_ROWS):
             block = gradient[i : i + MOST_ROWS]
             left = in_panels(form, dy[k : k + MOST_DEPTH], i, len(block), len(block) | 16)
-            start, ahead = block if k else block[:0], address(block, 12, 0)
+            start, ahead = block if k else block[:0], address(block, 2 * TILE_ROWS, 0)
             multiply(form, left, TURNED, right, start, block, FIRST, inputs, ahead, block.nbytes)
             total += squares(block.ravel())
     return total
@@ -81,7 +81,7 @@ def update_from_factors(
     """
     exact, mean, square = state
     inputs, at = x.shape[1], 0
-    right, blocks = in_panels(form, x, FIRST, inputs, WIDTH), aligned(MOST_ROWS, inputs)
+    right, blocks = in_panels(form, x, FIRST, inputs, WIDTH), aligned(np.intp(MOST_ROWS), inputs)
     for i in range(0, len(exact), MOST_ROWS):
         stop = min(i + MOST_ROWS, len(exact))
         block, left = blocks[: stop - i], in_panels(form, dy, i, stop - i, stop - i | 16)

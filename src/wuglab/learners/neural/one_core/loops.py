@@ -9,8 +9,11 @@ from numpy.typing import NDArray
 from wuglab.learners.compiling import cached_njit
 
 Floats = NDArray[float32]
-inlined = cached_njit(error_model="numpy", fastmath={"contract"}, forceinline=True)
-compiled = cached_njit(error_model="numpy", fastmath={"contract", "reassoc"})
+_OPTIONS: dict[str, Any] = {"error_model": "numpy", "no_cfunc_wrapper": True}
+inlined = cached_njit(**_OPTIONS, fastmath={"contract"}, forceinline=True)
+compiled = cached_njit(**_OPTIONS, fastmath={"contract", "reassoc"})
+inner = cached_njit(**_OPTIONS, no_cpython_wrapper=True)
+"""Quicker to compile, but Python cannot call it."""
 
 
 @inlined

@@ -1,8 +1,9 @@
 """Matrix products on one core, in the manner of Goto & van de Geijn (2008).
 
 Both operands are packed into cache, and rounded on the way if the precision is bf16, so the weights
-need no rounded copy. The sum in a product runs along the *depth* of a packed operand. Every side
-of a matrix that lies along memory is a multiple of `MULTIPLE`.
+need no rounded copy. A product sums along the *depth* of its operands, and the right one is cut
+into *panels* as wide as a tile. Packed rows and panels are padded, lest they all fall in one set of
+the cache. Each side of a weight matrix is a multiple of `MULTIPLE`.
 """
 
 import numpy as np
@@ -12,23 +13,19 @@ from wuglab.learners.neural.one_core.instructions import (
     PREFETCHES,
     TILE_ROWS,
     TILE_VECTORS,
+    address,
     multiply_tile,
     pack_columns,
     pack_row,
     pack_square,
 )
-from wuglab.learners.neural.one_core.loops import Floats, compiled, inlined
+from wuglab.learners.neural.one_core.loops import Floats, compiled, inner
 from wuglab.learners.neural.one_core.processor import Form
 
 MULTIPLE = 32
 LINE, PANEL = 64, LANES * TILE_VECTORS
 """The bytes of a line of cache, and the columns of a tile."""
 ZEROS = np.zeros((1, PANEL), np.float32)
-
-
-@inlined
-def address(x: Floats, row: int, column: int) -> np.intp:
-    return np.intp(x.ctypes.data) + row * x.strides[0] + 4 * column
 
 
 @compiled
@@ -39,9 +36,9 @@ def aligned(rows: int, columns: int) -> Floats:
     return memory[start : start + rows * columns].reshape(rows, columns)
 
 
-@compiled
+@inner
 def left_rows(form: Form, a: Floats, first: int, count: int) -> Floats:
-    """Some columns of a: [rows, depth]. The rows are padded, lest they share a set of the cache."""
+    """Some columns of a: [rows, depth]."""
     per_word = int(form)
     packed: Floats = aligned(len(a), count // per_word | 16)
     for row in range(len(a)):
@@ -50,36 +47,38 @@ def left_rows(form: Form, a: Floats, first: int, count: int) -> Floats:
     return packed
 
 
-@compiled
+@inner
 def in_panels(form: Form, b: Floats, first: int, count: int, width: int) -> Floats:
-    """Some columns of b, whose rows are the depth: [panel × depth, width]."""
+    """Some columns of b, whose rows are the depth: [panel × (depth + 1), width]."""
     per_word = int(form)
     depth = -(-len(b) // per_word)
-    packed: Floats = aligned(-(-count // width) * depth, width)
+    packed: Floats = aligned(-(-count // width) * (depth + 1), width)
     for d in range(depth):
-        upper, is_odd = address(b, d * per_word, first), d * per_word + 1 == len(b)
-        for panel in range(-(-count // width)):
-            target = address(packed, panel * depth + d, -panel * width)
-            for at in range(4 * panel * width, 4 * min(count, (panel + 1) * width), 4 * LANES):
-                lower = address(ZEROS, 0, 0) if is_odd else upper + b.strides[0] + at
-                pack_columns(form, target + at, upper + at, lower)
+        target, room, upper = address(packed, d, 0), width, address(b, d * per_word, first)
+        is_last = d * per_word + 1 == len(b)
+        for _ in range(count // LANES):
+            lower = address(ZEROS, 0, 0) if is_last else upper + b.strides[0]
+            pack_columns(form, target, upper, lower)
+            target, room, upper = target + 4 * LANES, room - LANES, upper + 4 * LANES
+            if not room:
+                target, room = target + 4 * depth * width, width
     return packed
 
 
-@compiled
+@inner
 def turned_panels(form: Form, b: Floats) -> Floats:
     """The transpose of b, as `in_panels` would pack it."""
     per_word = int(form)
     depth = b.shape[1] // per_word
-    packed: Floats = aligned(-(-len(b) // PANEL) * depth, PANEL)
+    packed: Floats = aligned(-(-len(b) // PANEL) * (depth + 1), np.intp(PANEL))
     for j in range(0, len(b), LANES):
         for d in range(0, depth, LANES):
-            target = address(packed, j // PANEL * depth + d, j % PANEL)
+            target = address(packed, j // PANEL * (depth + 1) + d, j % PANEL)
             pack_square(form, target, 4 * PANEL, address(b, j, d * per_word), b.strides[0], LANES)
     return packed
 
 
-@compiled
+@inner
 def multiply(
     form: Form,
     a: Floats,
@@ -97,7 +96,7 @@ def multiply(
     Meanwhile `size` bytes from the address `ahead` are fetched, as far as time allows.
     """
     panels = -(-columns // PANEL)
-    depth = len(b) // panels
+    depth = len(b) // panels - 1
     down, step = (4, a.strides[0]) if turned else (a.strides[0], 4)
     start_row = start.strides[0] if len(start) > 1 else 0
     pace = min(LINE, size // (-(-len(c) // TILE_ROWS) * panels * depth * PREFETCHES) + 1)
@@ -107,7 +106,7 @@ def multiply(
             multiply_tile(
                 form, TILE_VECTORS,
                 address(a, 0, 0) + i * down, down, step,
-                address(b, j // PANEL * depth, 0), 4 * PANEL, depth,
+                address(b, j // PANEL * (depth + 1), 0), 4 * PANEL, depth,
                 base + i * start_row, start_row,
                 address(c, i, first + j), c.strides[0], len(c) - i, columns - j,
                 ahead, pace,
