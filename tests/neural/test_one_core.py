@@ -20,7 +20,7 @@ from wuglab.learners.neural.roberta.training import transformer_trainer
 from wuglab.learners.neural.scoring import Markers, surprisals
 from wuglab.learners.neural.tokenizer import Pieces
 
-PIECES = 150
+PIECES = 1500
 SIZES = {"layers": 2, "heads": 2, "hidden": 96, "inner": 32, "initial_sd": 0.2}
 LENGTHS = {"uneven": [3, 9, 1, 6, 12], "even": [6] * 4, "long": [126, 14, 15, 70, 66]}
 
@@ -52,7 +52,7 @@ def assert_same_learning(recipe, dataset):
     losses, *ours = trained(recipe, dataset, True)
     expected_losses, *expected = trained(recipe, dataset, False)
     assert losses == pytest.approx(expected_losses, rel=1e-5)
-    layout = Shape.of(recipe, 192).layout()
+    layout = Shape.of(recipe, 1536).layout()
     for name, span in layout.spans.items():
         error = (ours[0] - expected[0])[:, span].norm()
         assert error <= 1e-4 * expected[0][:, span].norm(), name
@@ -60,7 +60,9 @@ def assert_same_learning(recipe, dataset):
     for change in (ours[1], expected[1]):
         for layer in range(recipe.layers):
             layout.views(change)[f"{layer}.query_key_value.bias"].view(3, -1)[1] = 0
-    assert (ours[1] - expected[1]).norm() <= 1e-3 * expected[1].norm()
+    # So it may move a few others, whose gradient at some step is near its epsilon.
+    off = (ours[1] - expected[1]).abs() > recipe.learning_rate / 100
+    assert max(each.float().mean() for each in layout.views(off).values()) < 0.05
     return losses
 
 

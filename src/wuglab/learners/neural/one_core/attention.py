@@ -3,6 +3,7 @@
 `x` is [row, part × head × size], where the parts are the query, the key and the value. A *grid* is
 [key, head × query], with each head's queries padded to whole vectors, so that the softmax runs
 down many columns at a time. `grids` is [2, row, …]: the softmax before and after dropout.
+`scratch` is room for a sentence's queries, transposed, and for one grid and a row.
 """
 
 from typing import Any
@@ -17,9 +18,9 @@ from wuglab.learners.neural.one_core.instructions import (
     multiply_tile,
     pack_square,
 )
-from wuglab.learners.neural.one_core.loops import Floats, compiled, exp, factor, inlined, inner
+from wuglab.learners.neural.one_core.loops import Floats, borrowing, exp, factor, inlined
 from wuglab.learners.neural.one_core.processor import EXACT
-from wuglab.learners.neural.one_core.products import ZEROS, aligned
+from wuglab.learners.neural.one_core.products import ZEROS
 
 
 @inlined
@@ -27,7 +28,7 @@ def padded(length: int) -> int:
     return -(-length // LANES) * LANES
 
 
-@inner
+@borrowing
 def _product(a: Floats, b: Floats, c: Floats) -> None:
     """c = a b, on operands too small to be worth packing."""
     (rows, columns), (down, step) = c.shape, a.strides
@@ -43,15 +44,17 @@ def _product(a: Floats, b: Floats, c: Floats) -> None:
             )  # fmt: skip
 
 
-@inner
-def _dots(keys: Floats, queries: Floats, heads: int, grid: Floats) -> None:
+@borrowing
+def _dots(keys: Floats, queries: Floats, heads: int, grid: Floats, turned: Floats) -> None:
     """Fill a sentence's grid with the dot product of each key and each query."""
     (length, hidden), width = keys.shape, padded(len(keys))
-    turned, size = aligned(hidden, width), hidden // heads
+    size = hidden // heads
     for q in range(0, length, LANES):
         for i in range(0, hidden, LANES):
             target, source = address(turned, i, q), address(queries, q, i)
-            pack_square(EXACT, target, 4 * width, source, queries.strides[0], length - 1 - q)
+            pack_square(
+                EXACT, target, turned.strides[0], source, queries.strides[0], length - 1 - q
+            )
     for head in range(heads):
         own, columns = (
             slice(head * size, (head + 1) * size),
@@ -60,7 +63,7 @@ def _dots(keys: Floats, queries: Floats, heads: int, grid: Floats) -> None:
         _product(keys[:, own], turned[own, :width], grid[:, columns])
 
 
-@inner
+@borrowing
 def _mix(grid: Floats, for_keys: bool, vectors: Floats, heads: int, sums: Floats) -> None:
     """For each query, or for each key, the sum of the others' vectors as the grid weighs them."""
     length, size = len(vectors), vectors.shape[1] // heads
@@ -70,19 +73,27 @@ def _mix(grid: Floats, for_keys: bool, vectors: Floats, heads: int, sums: Floats
         _product(weights if for_keys else weights.T, vectors[:, own], sums[:, own])
 
 
-@compiled
+@borrowing
 def attend(
-    x: Floats, lengths: Any, causal: bool, bits: Any, threshold: int, grids: Floats, y: Floats
+    x: Floats,
+    lengths: Any,
+    causal: bool,
+    bits: Any,
+    threshold: int,
+    grids: Floats,
+    y: Floats,
+    scratch: Any,
 ) -> None:
     """y = softmax(Q Kᵀ / √size) V. Dropout's `bits` are [sentence, head, key, query]."""
     heads, hidden, start = bits.shape[1], y.shape[1], 0
     scale = float32((hidden // heads) ** -0.5)
-    tops, totals = aligned(np.intp(1), grids.shape[2])[0], aligned(np.intp(1), grids.shape[2])[0]
+    turned, spare = scratch
+    tops, totals = spare[0], spare[1]
     for sentence in range(len(lengths)):
         length = lengths[sentence]
         own, width = slice(start, start + length), padded(length)
         attention, kept, columns = grids[0][own], grids[1][own], heads * width
-        _dots(x[own, hidden : 2 * hidden], x[own, :hidden], heads, attention)
+        _dots(x[own, hidden : 2 * hidden], x[own, :hidden], heads, attention, turned)
         for i in range(columns):
             tops[i], totals[i] = -np.inf, 0
         for key in range(length):
@@ -107,19 +118,19 @@ def attend(
         start += length
 
 
-@compiled
+@borrowing
 def attend_backward(
-    x: Floats, lengths: Any, heads: int, grids: Floats, dy: Floats, dx: Floats
+    x: Floats, lengths: Any, heads: int, grids: Floats, dy: Floats, dx: Floats, scratch: Any
 ) -> None:
     """Write the gradient of the queries, keys and values."""
-    hidden, start = dy.shape[1], 0
+    hidden, start, (turned, spare) = dy.shape[1], 0, scratch
     scale = float32((hidden // heads) ** -0.5)
     query, key, value = slice(0, hidden), slice(hidden, 2 * hidden), slice(2 * hidden, 3 * hidden)
     for length in lengths:
         own, columns = slice(start, start + length), heads * padded(length)
         attention, kept = grids[0][own], grids[1][own]
-        d_logits, means = aligned(length, columns), aligned(np.intp(1), columns)[0]
-        _dots(x[own, value], dy[own, query], heads, d_logits)
+        d_logits, means = spare[1 : length + 1], spare[0]
+        _dots(x[own, value], dy[own, query], heads, d_logits, turned)
         for i in range(columns):
             means[i] = 0
         for row in range(length):

@@ -30,6 +30,9 @@ class Parts(NamedTuple):
     weights: Mapping[str, Floats]
     gradients: Mapping[str, Floats]
 
+    def both(self, name: str) -> tuple[Floats, Floats]:
+        return self.weights[name], self.gradients[name]
+
 
 def named(layout: Layout, flat: Tensor) -> dict[str, Floats]:
     """One model's weights, or the like, as arrays in the same memory."""
@@ -43,8 +46,8 @@ def add_up(x: Floats, total: Floats) -> None:
 class Linear:
     def __init__(self, parts: Parts, name: str) -> None:
         self.form = parts.form
-        self.weight, self.d_weight = (each[f"{name}.weight"] for each in parts[2:])
-        self.bias, self.d_bias = (each[f"{name}.bias"] for each in parts[2:])
+        self.weight, self.d_weight = parts.both(f"{name}.weight")
+        self.bias, self.d_bias = parts.both(f"{name}.bias")
         self.squares = 0.0
         """Their sum over the matrix's gradient."""
 
@@ -55,18 +58,15 @@ class Linear:
 
     def backward(self, dy: Floats, plus: Floats = NOTHING) -> Floats:
         add_up(dy, self.d_bias)
-        self._keep_gradient(dy)
+        self.squares = linear.weight_gradient(self.form, dy, self.x, self.d_weight)
         dx: Floats = linear.input_gradient(self.form, dy, self.weight, plus)
         return dx
-
-    def _keep_gradient(self, dy: Floats) -> None:
-        self.squares = linear.weight_gradient(self.form, dy, self.x, self.d_weight)
 
 
 class Norm:
     def __init__(self, parts: Parts, name: str) -> None:
-        self.gain, self.d_gain = (each[f"{name}.gain"] for each in parts[2:])
-        self.bias, self.d_bias = (each[f"{name}.bias"] for each in parts[2:])
+        self.gain, self.d_gain = parts.both(f"{name}.gain")
+        self.bias, self.d_bias = parts.both(f"{name}.bias")
         self.epsilon = parts.shape.norm_epsilon
 
     def forward(self, x: Floats) -> Floats:
@@ -113,10 +113,15 @@ class Attention:
         self.x, self.lengths = x, lengths
         self.grids = aligned(2 * len(x), columns).reshape(2, len(x), columns)
         y: Floats = aligned(len(x), self.shape.hidden)
-        attend(x, lengths, self.shape.causal, bits, threshold, self.grids, y)
+        attend(x, lengths, self.shape.causal, bits, threshold, self.grids, y, self._scratch())
         return y
 
     def backward(self, dy: Floats) -> Floats:
         dx: Floats = aligned(*self.x.shape)
-        attend_backward(self.x, self.lengths, self.shape.heads, self.grids, dy, dx)
+        attend_backward(self.x, self.lengths, self.shape.heads, self.grids, dy, dx, self._scratch())
         return dx
+
+    def _scratch(self) -> tuple[Floats, Floats]:
+        columns = self.grids.shape[2]
+        width = columns // self.shape.heads
+        return aligned(self.shape.hidden, width), aligned(width + 1, columns)

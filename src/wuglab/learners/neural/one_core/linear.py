@@ -6,10 +6,9 @@ import numpy as np
 
 from wuglab.learners.neural.adam_loops import squares, update_fp32
 from wuglab.learners.neural.one_core.instructions import TILE_ROWS, address
-from wuglab.learners.neural.one_core.loops import Floats, compiled
+from wuglab.learners.neural.one_core.loops import Floats, compiled, inlined
 from wuglab.learners.neural.one_core.processor import Form
 from wuglab.learners.neural.one_core.products import (
-    MULTIPLE,
     PANEL,
     aligned,
     in_panels,
@@ -25,12 +24,17 @@ MOST_ROWS, MOST_DEPTH = 192, 256
 FIRST, WIDTH, TURNED, STRAIGHT = np.intp(0), np.intp(PANEL), np.bool_(True), np.bool_(False)
 
 
+@inlined
+def rows_in_block(weight: Floats) -> int:
+    return max(1, BLOCK // int(weight.shape[1]) // 64) * 64
+
+
 @compiled
 def output(form: Form, x: Floats, weight: Floats, bias: Floats) -> Floats:
     """x Wᵀ + b."""
     y: Floats = aligned(len(x), len(weight))
     left = left_rows(form, x, FIRST, x.shape[1])
-    count = max(1, BLOCK // x.shape[1] // 64) * 64
+    count = rows_in_block(weight)
     for j in range(0, len(weight), count):
         block = weight[j : j + count]
         right, ahead = turned_panels(form, block), address(block, len(block), 0)
@@ -43,14 +47,11 @@ def input_gradient(form: Form, dy: Floats, weight: Floats, start: Floats) -> Flo
     """start + dy W. The blocks are taken last first, as the backward pass takes the layers."""
     inputs = weight.shape[1]
     dx: Floats = aligned(len(dy), inputs)
-    count = max(64, BLOCK // inputs // MULTIPLE * MULTIPLE)
+    count = rows_in_block(weight)
     for k in range((len(weight) - 1) // count * count, -1, -count):
         block = weight[k : k + count]
-        left, right = (
-            left_rows(form, dy, k, len(block)),
-            in_panels(form, block, FIRST, inputs, WIDTH),
-        )
-        ahead = address(block, -count, 0)
+        left, ahead = left_rows(form, dy, k, len(block)), address(block, -count, 0)
+        right = in_panels(form, block, FIRST, inputs, WIDTH)
         multiply(form, left, STRAIGHT, right, start, dx, FIRST, inputs, ahead, 4 * count * inputs)
         start = dx
     return dx

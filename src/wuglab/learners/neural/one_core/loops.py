@@ -12,6 +12,8 @@ Floats = NDArray[float32]
 _OPTIONS: dict[str, Any] = {"error_model": "numpy", "no_cfunc_wrapper": True}
 inlined = cached_njit(**_OPTIONS, fastmath={"contract"}, forceinline=True)
 compiled = cached_njit(**_OPTIONS, fastmath={"contract", "reassoc"})
+borrowing = cached_njit(**_OPTIONS, fastmath={"contract", "reassoc"}, _nrt=False)
+"""For code that allocates nothing. Counting references would make it wait for each slow write."""
 inner = cached_njit(**_OPTIONS, no_cpython_wrapper=True)
 """Quicker to compile, but Python cannot call it."""
 
@@ -35,7 +37,7 @@ def exp(x: float32) -> float32:
 def gelu(x: Floats, slopes: Floats) -> None:
     """Replace x by x Φ(x), and keep its derivative.
 
-    Φ is within 1e-7 (Abramowitz & Stegun 7.1.26).
+    Φ comes from the usual five-term approximation of erf, which is within 1.5e-7.
     """
     for row in range(len(x)):
         for i in range(x.shape[1]):
@@ -105,28 +107,6 @@ def add_rows(x: Floats, places: Any, total: Floats) -> None:
         place = places[row]
         for i in range(x.shape[1]):
             total[place, i] += x[row, i]
-
-
-@compiled
-def cross_entropy(logits: Floats, answers: Any, losses: Any) -> None:
-    """Each row's loss. The logits become their mean's gradient: softmax, less one at the answer."""
-    rows, size = logits.shape
-    for row in range(rows):
-        # Only a maximum of integers is vectorised. These have the order of the floats.
-        most = int32(-(2**31))
-        for i in range(size):
-            bits = float32(logits[row, i]).view(int32)
-            most = max(most, int32(bits ^ ((bits >> 31) & 0x7FFFFFFF)))
-        top, total = int32(most ^ ((most >> 31) & 0x7FFFFFFF)).view(float32), float32(0)
-        losses[row] = np.float64(top) - logits[row, answers[row]]
-        for i in range(size):
-            logits[row, i] = power = exp(logits[row, i] - top)
-            total += power
-        losses[row] += np.log(np.float64(total))
-        scale = float32(1 / (total * rows))
-        for i in range(size):
-            logits[row, i] *= scale
-        logits[row, answers[row]] -= float32(1 / rows)
 
 
 @compiled

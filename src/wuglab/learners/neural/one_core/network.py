@@ -1,7 +1,6 @@
 """`roberta.network`, put together from the compiled parts."""
 
 import numpy as np
-from numpy.typing import NDArray
 
 from wuglab.learners.neural.dataset import Batch, Integers, positions_in
 from wuglab.learners.neural.one_core import loops
@@ -78,36 +77,34 @@ class Embedding:
 class Head:
     def __init__(self, parts: Parts) -> None:
         self.dense, self.gelu = Linear(parts, "head.dense"), Gelu()
-        self.norm, self.pieces = Norm(parts, "head.norm"), Pieces(parts, "pieces")
+        self.norm, self.pieces = Norm(parts, "head.norm"), Pieces(parts)
 
-    def forward(self, x: Floats, answers: Integers) -> NDArray[np.float64]:
-        """Each target's loss."""
-        x = self.norm.forward(self.gelu.forward(self.dense.forward(x)))
-        self.d_logits, losses = self.pieces.forward(x), np.empty(len(x))
-        loops.cross_entropy(self.d_logits, answers, losses)
-        return losses
+    def transform(self, x: Floats) -> Floats:
+        return self.norm.forward(self.gelu.forward(self.dense.forward(x)))
 
-    def backward(self) -> Floats:
-        """Of the mean loss."""
-        dy = self.norm.backward(self.pieces.backward(self.d_logits))
-        return self.dense.backward(self.gelu.backward(dy))
+    def learn(self, x: Floats, answers: Integers) -> tuple[float, Floats]:
+        """The forward and the backward pass: the mean loss, and its gradient for x."""
+        loss, dy = self.pieces.learn(self.transform(x), answers)
+        return loss, self.dense.backward(self.gelu.backward(self.norm.backward(dy)))
 
 
 class LanguageModel:
     def __init__(self, parts: Parts) -> None:
         self.embedding, self.head = Embedding(parts), Head(parts)
         self.layers = [Layer(parts, number) for number in range(parts.shape.layers)]
-        self.linears = [self.head.dense, self.head.pieces]
-        self.linears += [each for layer in self.layers for each in layer.linears]
 
     def learn(self, batch: Batch, bits: DropoutBits) -> float:
         """Find the gradients of the mean loss, and return it. The batch has a target."""
         x = self.embedding.forward(batch, bits)
         for layer in self.layers:
             x = layer.forward(x, batch, bits)
-        losses = self.head.forward(x, batch.answers)
-        dy = self.head.backward()
+        loss, dy = self.head.learn(x, batch.answers)
         for layer in reversed(self.layers):
             dy = layer.backward(dy, batch)
         self.head.pieces.add_inputs(self.embedding.backward(dy), batch.ids)
-        return float(losses.mean())
+        return loss
+
+    def squares(self) -> float:
+        """Their sum over the gradients of the matrices and the pieces."""
+        linears = [self.head.dense, *(each for layer in self.layers for each in layer.linears)]
+        return sum(each.squares for each in linears) + self.head.pieces.squares

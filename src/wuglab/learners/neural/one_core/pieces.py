@@ -1,14 +1,16 @@
-"""The tied embeddings, whose gradient is often too simple to be worth storing."""
+"""The tied embeddings, which are most of a model's weights when its vocabulary is large."""
 
 from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
 from wuglab.learners.neural.adam_loops import squares, update_fp32
 from wuglab.learners.neural.dataset import Integers
 from wuglab.learners.neural.one_core import linear, loops
-from wuglab.learners.neural.one_core.layers import Linear
+from wuglab.learners.neural.one_core.layers import Parts, add_up
 from wuglab.learners.neural.one_core.loops import Floats
+from wuglab.learners.neural.one_core.loss import cross_entropy
 from wuglab.learners.neural.one_core.products import MULTIPLE, aligned
 from wuglab.learners.neural.weights import round_up
 
@@ -16,24 +18,45 @@ MOST_TARGETS, FEWEST_WEIGHTS = 48, 1 << 20
 """With more targets, or a matrix that stays in cache, storing the gradient is the quicker."""
 
 
-class Pieces(Linear):
-    """The head's gradient is dyᵀ x, with a row of each for every target. With few targets only
-    these factors are kept: the sum of its squares is Σ (dy dyᵀ) ∘ (x xᵀ), and Adam makes the rest.
+class Pieces:
+    """The head's last layer, with the loss.
+
+    Its matrix's gradient is dyᵀ x, with a row of each for every target. With few targets only these
+    factors are kept: the sum of its squares is Σ (dy dyᵀ) ∘ (x xᵀ), and Adam makes the rest.
     """
 
-    dy: Floats | None
+    def __init__(self, parts: Parts) -> None:
+        self.form = parts.form
+        self.weight, self.d_weight = parts.both("pieces.weight")
+        self.bias, self.d_bias = parts.both("pieces.bias")
 
-    def _keep_gradient(self, dy: Floats) -> None:
-        if len(dy) <= MOST_TARGETS and self.weight.size >= FEWEST_WEIGHTS:
-            self.dy, self.squares = dy, float((loops.gram(dy) * loops.gram(self.x)).sum())
+    def losses(self, x: Floats, answers: Integers) -> NDArray[np.float64]:
+        return self._cross_entropy(x, answers, *[aligned(len(x), 0)] * 2)
+
+    def learn(self, x: Floats, answers: Integers) -> tuple[float, Floats]:
+        """The mean loss, and its gradient for x."""
+        self.x, self.dy, dx = x, aligned(len(x), len(self.weight)), np.zeros_like(x)
+        losses = self._cross_entropy(x, answers, self.dy, dx)
+        add_up(self.dy, self.d_bias)
+        self.in_factors = len(x) <= MOST_TARGETS and self.weight.size >= FEWEST_WEIGHTS
+        if self.in_factors:
+            self.squares = float((loops.gram(self.dy) * loops.gram(x)).sum())
         else:
-            self.dy = None
-            super()._keep_gradient(dy)
+            self.squares = linear.weight_gradient(self.form, self.dy, x, self.d_weight)
+        return float(losses.mean()), dx
+
+    def _cross_entropy(
+        self, x: Floats, answers: Integers, dy: Floats, dx: Floats
+    ) -> NDArray[np.float64]:
+        losses: NDArray[np.float64] = cross_entropy(
+            self.form, x, self.weight, self.bias, answers, dy, dx
+        )
+        return losses
 
     def add_inputs(self, dx: Floats, ids: Integers) -> None:
         """Add the gradient that each input sends to its piece."""
         self.rows, places = np.unique(ids, return_inverse=True)
-        if self.dy is None:
+        if not self.in_factors:
             self.own = self.d_weight[self.rows]
         else:
             columns = np.resize(self.rows, round_up(len(self.rows), MULTIPLE))
@@ -46,7 +69,7 @@ class Pieces(Linear):
 
     def update(self, mean: Floats, square: Floats, constants: Any) -> None:
         """Adam's step, given the two moments of these weights."""
-        if self.dy is None:
+        if not self.in_factors:
             self.d_weight[self.rows] = self.own
             buffers = self.weight, self.weight, self.d_weight, mean, square
             update_fp32(*(each.ravel() for each in buffers), constants)

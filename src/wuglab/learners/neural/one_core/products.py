@@ -1,4 +1,4 @@
-"""Matrix products on one core, in the manner of Goto & van de Geijn (2008).
+"""Matrix products on one core.
 
 Both operands are packed into cache, and rounded on the way if the precision is bf16, so the weights
 need no rounded copy. A product sums along the *depth* of its operands, and the right one is cut

@@ -34,5 +34,6 @@ class OneCorePredictor(RobertaPredictor):
         return torch.from_numpy(x)[None]
 
     def surprisals(self, states: Tensor, answers: Tensor) -> list[float]:
-        losses = Head(self.parts).forward(states[0].numpy(), answers.numpy().ravel())
+        head = Head(self.parts)
+        losses = head.pieces.losses(head.transform(states[0].numpy()), answers.numpy().ravel())
         return list(losses.tolist())

@@ -48,8 +48,9 @@ class OneCoreStep:
             for gradient in self.sums:
                 gradient.fill(0)
             loss = self.model.learn(batch, draw_bits(batch, rng, self.shape, self.dropout))
-            total = sum(each.squares for each in self.model.linears) + sum(map(squares, self.sums))
-            norm = abs(total) ** 0.5
+            norm = (
+                abs(self.model.squares() + sum(float(squares(each)) for each in self.sums)) ** 0.5
+            )
         else:
             self.buffers[2].fill(0)
         decaying, plain = (
@@ -57,11 +58,12 @@ class OneCoreStep:
             for decay in (settings.weight_decay, 0)
         )
         self._update(self.vectors, plain)
-        self._update(slice(self.pieces.start), decaying)
         if learns:
             self.model.head.pieces.update(self.mean[PIECES], self.square[PIECES], decaying)
         else:
             self._update(self.pieces, decaying)
+        # The matrices come last, so that the next step finds some of them in cache.
+        self._update(slice(self.pieces.start), decaying)
         return torch.tensor([loss])
 
     def _update(self, span: slice, constants: object) -> None:
