@@ -3,7 +3,7 @@ import pytest
 
 @pytest.fixture(params=[1, 2], ids=["one thread", "two threads"])
 def threads(request):
-    """One thread updates the weights by compiled loops; several, like a GPU, by torch."""
+    """One thread trains by compiled loops, and several by torch."""
     import torch
 
     before = torch.get_num_threads()

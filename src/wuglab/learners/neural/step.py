@@ -85,9 +85,6 @@ class Step(Protocol):
     def take(self, step: int) -> Tensor:
         """Update each unfinished model, and return their losses. Steps come in order, from any."""
 
-    def flush(self) -> None:
-        """Bring the stack's weights and moments up to date, to be read. More steps may follow."""
-
 
 class PlainStep(Generic[Shown]):
     """A network's forward and backward pass, and then Adam."""
@@ -112,6 +109,3 @@ class PlainStep(Generic[Shown]):
         losses = self._backward[models](batches, rngs)
         self.adam.step(step, rates)
         return losses
-
-    def flush(self) -> None:
-        """Nothing is put off."""

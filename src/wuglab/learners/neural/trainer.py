@@ -111,9 +111,7 @@ class Trainer(Generic[Data]):
         self.step += 1
 
     def state(self, to_write: bool = False) -> Stack[Any]:
-        """The weights and moments after the last step. Ask again after any further step."""
-        if self._stepper:
-            self._stepper.flush()
+        """The weights and moments after the last step. Say if you mean to write to them."""
         if to_write:
             self._stepper = None
         return self._stack

@@ -52,7 +52,6 @@ class CheckedStep:
         self.tries += 1
         before = self.stack.one(row).copy_on_cpu()
         losses = self.step.take(step)
-        self.step.flush()
         expected = self._repeat(before, step, torch.float32)
         # A model that diverges on the CPU too, or has nothing to predict, tells nothing.
         if expected[0] != 0 and all(each.sum().isfinite() for each in expected):
@@ -63,14 +62,9 @@ class CheckedStep:
             _trusted[_way(self.stack)] = self.stack.exact.numel()
         return losses
 
-    def flush(self) -> None:
-        self.step.flush()
-
     def _repeat(self, before: Stack[Any], step: int, dtype: torch.dtype) -> list[Tensor]:
         stack = replace(before.copy_on_cpu(), dtype=dtype)
-        loss = (reference := self.on_cpu(stack)).take(step)
-        reference.flush()
-        return [loss, *stack.state]
+        return [self.on_cpu(stack).take(step), *stack.state]
 
     def _compare(
         self, step: int, before: Stack[Any], found: Sequence[Tensor], expected: Sequence[Tensor]

@@ -68,6 +68,3 @@ class OneCoreStep:
 
     def _update(self, span: slice, constants: object) -> None:
         update_fp32(*(buffer[span] for buffer in self.buffers), constants)
-
-    def flush(self) -> None:
-        """Nothing is put off."""

@@ -63,9 +63,6 @@ class GraphedStep:
         self.graphs.run(self._passes[key])
         return self.losses[: self.stack.unfinished(step)]
 
-    def flush(self) -> None:
-        """Whatever reads the weights is queued behind the steps."""
-
 
 class _Pass:
     """A step of so many models at one extent. All that varies is in its table, on the device."""
