@@ -180,7 +180,7 @@ FIRST_USES = {
     "rules, sampled": lambda: ["rules", sentences(200)],
     "rules --memory": lambda: ["rules", sentences(30), "--memory=0.9"],
     "rules --anchored": lambda: ["rules", sentences(30), "--anchored", "--sweeps=20"],
-    "inflect": lambda: ["inflect", verbs(200)],
+    "inflect --test": lambda: ["inflect", verbs(1000), "--test", write("wugs.txt", [word()])],
     "train": lambda: ["train", sentences(20), "--epochs=1", "--overwrite", "--out=trained"],
 }
 
