@@ -67,8 +67,13 @@ def string_cases():
     return [(replace(training, items=[*training.items, *more[:n]]), tests[:8]) for n in sizes]
 
 
+@cache
+def english_verbs():
+    return read_wordlists(FOLDER / "english-verbs.tsv", segments="ipa").lexicon
+
+
 def word_cases():
-    verbs = read_wordlists(FOLDER / "english-verbs.tsv", segments="ipa").lexicon
+    verbs = english_verbs()
     english = replace(verbs, words=verbs.words[:150]), [Word(w.stem) for w in verbs.words[150:166]]
     return [words_example(1), english]
 
@@ -87,6 +92,10 @@ def outputs_of(name, kind):
             else:
                 best = (forms[0] for forms in evaluator.ask_inflector(learner, tests, ""))
                 outputs.append([x for form in best for x in (form.form, round(form.score, 6))])
+    if name == "hybrid":  # Stored results hold its rules, and it samples a list this long.
+        learner.fit(english_verbs())
+        rules = learner.describe()["rules"]
+        outputs.append([rule["count"] for rule in rules if rule["kind"] == "alternation"])
     return outputs
 
 

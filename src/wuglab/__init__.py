@@ -6,7 +6,7 @@ Each function is imported on first use, so that `import wuglab` loads no heavy l
 from importlib import import_module
 from typing import Any
 
-__version__ = "0.2.0"
+__version__ = "0.3.0"
 
 _HOMES = {
     "InputError": "core.errors",
