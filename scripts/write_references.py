@@ -154,6 +154,8 @@ def settings(learner):
         values = [v for v in getattr(field and field.annotation, "__args__", ()) if type(v) is str]
         if not all(value in meaning for value in values):
             meaning += f" One of {listed(values)}."
+        for value in values:  # As code where it begins a clause, lest it read as an ordinary word.
+            meaning = re.sub(rf"(^|[.:,] |, and )({re.escape(value)})\b", r"\1`\2`", meaning)
         yield name, name if default is None else f"{name}={json.dumps(default)}", meaning.strip()
 
 
