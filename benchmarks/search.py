@@ -2,7 +2,7 @@
 
 Usage: python benchmarks/search.py [SERIES [CSV]]. A row without noise gets a quarter of SERIES.
 Rates run from 0 to .5. Each series falls by .3 to .45, at a random place unless its name gives one.
-The planner's and the verdict's cut-offs were chosen with other seeds, sizes and shapes.
+The planner's and the verdict's cut-offs were chosen with other seeds and numbers of types.
 """
 
 import sys
@@ -157,7 +157,7 @@ def main(count=200, file=None, rows=ROWS):
     start, found = time.process_time(), []
     for name, shape, noises, options in rows:
         for noise in noises:
-            rng = np.random.default_rng(zlib.crc32(f"{name} {noise}".encode()))
+            rng = np.random.default_rng(zlib.crc32(f"{name} {noise} {count}".encode()))
             each = simulate(shape, noise, int(count) // (1 if noise else 4), rng, **options)
             found += [{"shape": name, "noise": noise} | figures for figures in each]
     table = pd.DataFrame(found)

@@ -13,12 +13,11 @@ from wuglab.studies.workspace import Workspace, experiment
 RATES = 12
 SIZES = {
     "friedman-1": [1000, 2000, 4000, 6000, 8000, 10000],
-    "friedman-2": [250, 300, 350, 400, 450, 500],
+    "friedman-2": [300, 400, 500],
 }
-"""The six series that each experiment's regressions have at ten epochs."""
 SHOWN = [
-    *("types", "measure", "searched", "points", "verdict", "fall"),
-    *("fall_rate", "fall_low", "fall_high", "threshold_rate", "step_probability", "reason"),
+    *("types", "measure", "searched", "points", "verdict", "shape", "fall"),
+    *("fall_rate", "fall_low", "fall_high", "threshold_rate", "step_probability"),
 ]
 
 
@@ -53,15 +52,15 @@ def _study(grid: str) -> Study[pd.DataFrame]:
     claim = Claim(
         "Learning falls gradually as exceptions increase, at searched rates",
         "gradual",
-        "On P(rule), wuglab quantal calls one or more of the six searched series gradual and none "
+        "On P(rule), wuglab quantal calls one or more of the searched series gradual and none "
         "a step. If all are inconclusive, the claim is undecided.",
         falls_gradually,
         calibrated=True,
     )
     about = (
-        f"The design and the model are those of the study `{grid}`. In place of the paper's grid, "
-        f"a search chooses at most {RATES} exception rates from 0 to .5 for each of six sizes, at "
-        "ten epochs. It is the same in every preset."
+        f"The design and the model are those of the study {grid}. In place of the paper's grid, "
+        f"a search chooses at most {RATES} exception rates from 0 to .5 for each of "
+        f"{len(SIZES[grid])} sizes, at ten epochs. It is the same in every preset."
     )
     title = f"Friedman, Harnad & Shi, Experiment {grid[-1]}, searched"
     return Study(name, title, [about], partial(gather, grid), [claim], partial(show, name))
