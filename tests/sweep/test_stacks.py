@@ -1,18 +1,22 @@
 """How a GPU's fits are grouped, and how a worker keeps the GPU at work."""
 
+import gc
 import gzip
 import json
 import threading
+import weakref
 from importlib.resources import files
 from pathlib import Path
 
 import pytest
+import torch
 from experiments import TINY_BERTA, experiment
 from pretend_card import pretend
 from sweeps import model, planned
 
 from wuglab.design.experiment import load_experiment
 from wuglab.learners.neural.learner import BabyBERTa
+from wuglab.learners.neural.trainer import Trainer
 from wuglab.learners.protocols import DeviceError
 from wuglab.sweep.engines import local
 from wuglab.sweep.engines.packing import make_batches
@@ -56,6 +60,29 @@ def test_overlapping_stacks_of_real_models_give_the_cpus_scores(monkeypatch):
     assert (len(graphs), len(expected)) == (2, 80)
 
 
+def test_a_failed_fit_frees_its_memory_and_graphs_before_the_next_starts(monkeypatch):
+    tables = experiment(sweep={"types": [8, 9]}, learners={"babyberta": TINY_BERTA})
+    earlier, alive = [], []
+
+    def fail(trainer, _):
+        alive.append(sum(each() is not None for each in earlier))
+        earlier.append(weakref.ref(trainer))
+        trainer.cycle = trainer
+        raise torch.OutOfMemoryError
+
+    pretend(monkeypatch)
+    monkeypatch.setattr(BabyBERTa, "devices", staticmethod(lambda _: ["cpu:0"]))
+    monkeypatch.setattr(BabyBERTa, "stack_size", staticmethod(lambda *_: 1))
+    monkeypatch.setattr(Trainer, "weights_of", fail)
+    batch = Batch(*design_and_fits(tables), "cuda")
+    gc.disable()
+    try:
+        run_and_return(batch)
+    finally:
+        gc.enable()
+    assert alive == [0, 0]
+
+
 @pytest.fixture
 def run(monkeypatch):
     """Runs 12 fits in stacks of 4, and calls `hook` with each stage and its numbers of types."""
@@ -82,6 +109,7 @@ def run(monkeypatch):
         monkeypatch.setattr(kind, "prepare_stack", stage("prepare"), raising=False)
         monkeypatch.setattr(kind, "fit_stack", stage("train"))
         monkeypatch.setattr(kind, "score", score)
+        monkeypatch.setattr(gc, "collect", lambda: None)  # Slow, and there is nothing to free.
         outcomes = run_and_return(Batch(design, fits, "cuda:0"))
         types = {fit.first.id: fit.first.data.types for fit in fits}
         assert sorted(each.trial for each in outcomes) == sorted(types)

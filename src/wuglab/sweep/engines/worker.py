@@ -102,9 +102,14 @@ class _Stack:
                 learners[0].prepare_stack(learners, [each.examples() for each in self._learnings])
 
     def train(self) -> None:
-        if not self.failure:
-            with self._recording(timed=True):
-                self._runtime = train(list(self._learnings), self.batch.device, self.batch.threads)
+        if self.failure:
+            return
+        if self.batch.device != "cpu":
+            # An error or a first import can leave an earlier trainer in a cycle of references.
+            # Its memory is needed now, and freeing its graphs during a capture would spoil that.
+            gc.collect()
+        with self._recording(timed=True):
+            self._runtime = train(list(self._learnings), self.batch.device, self.batch.threads)
 
     def measure(self) -> None:
         """Each model's memory is let go as soon as it has been tested."""
@@ -200,7 +205,6 @@ def _mend(stack: _Stack, waiting: deque[_Stack], keep: Keep) -> None:
     elif len(stack.fits) == 1:
         failure.record(stack.fits, keep)
     else:
-        gc.collect()
         too_many = len(stack.fits) if issubclass(failure.kind, MemoryError) else math.inf
         again = _halves(stack)
         while waiting:
