@@ -3,10 +3,12 @@
 import json
 import math
 import os
+import pickle
 import subprocess
 import sys
 from collections import Counter
 
+import numba
 import numpy as np
 import pytest
 import torch
@@ -15,6 +17,7 @@ from hypothesis import strategies as st
 
 from wuglab import InputError, Item, Training
 from wuglab.core.measures import forced_choice
+from wuglab.learners.neural import adam_loops
 from wuglab.learners.neural.dataset import Dataset
 from wuglab.learners.neural.learner import BabyBERTa
 from wuglab.learners.neural.masking import masked_batch
@@ -221,3 +224,22 @@ for tokenizer in ("subword", "word"):
     )
     assert len(outputs) == 1
     assert next(iter(outputs)).startswith("False\n")
+
+
+@pytest.mark.parametrize("hidden", [24, 32], ids=["plain", "compiled"])
+def test_a_pickled_learner_holds_its_weights_once_and_scores_alike(hidden):
+    learner, tests = fitted(hidden=hidden), items("ga ti", "lo fi dax")
+    learner.score(items("tog"))
+    pickled = pickle.dumps(learner)
+    assert len(pickled) < 1.5 * 4 * learner.describe()["weights"]
+    assert pickle.loads(pickled).score(tests) == learner.score(tests)
+
+
+def test_torch_does_the_work_if_numba_is_told_not_to_compile(monkeypatch):
+    settings, tests = {"hidden": 32, "precision": "fp32"}, items("ga ti", "lo fi dax")
+    expected = fitted(**settings).score(tests)
+    monkeypatch.setattr(numba.config, "DISABLE_JIT", True)
+    monkeypatch.delattr(adam_loops, "update_fp32")
+    learner = fitted(**settings)
+    assert type(learner.fitted.model).__name__ == "RobertaPredictor"
+    assert learner.score(tests) == pytest.approx(expected, abs=1e-4)

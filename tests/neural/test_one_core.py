@@ -1,5 +1,8 @@
 """The compiled step learns what the plain one does, which is held against transformers."""
 
+import ctypes
+import platform
+
 import numpy as np
 import pytest
 import torch
@@ -19,6 +22,7 @@ from wuglab.learners.neural.roberta.shape import Model, Shape
 from wuglab.learners.neural.roberta.training import transformer_trainer
 from wuglab.learners.neural.scoring import Markers, surprisals
 from wuglab.learners.neural.tokenizer import Pieces
+from wuglab.learners.neural.weights import round_up
 
 PIECES = 1500
 SIZES = {"layers": 2, "heads": 2, "hidden": 96, "inner": 32, "initial_sd": 0.2}
@@ -52,7 +56,7 @@ def assert_same_learning(recipe, dataset):
     losses, *ours = trained(recipe, dataset, True)
     expected_losses, *expected = trained(recipe, dataset, False)
     assert losses == pytest.approx(expected_losses, rel=1e-5)
-    layout = Shape.of(recipe, 1536).layout()
+    layout = Shape.of(recipe, round_up(dataset.vocabulary, 64)).layout()
     for name, span in layout.spans.items():
         error = (ours[0] - expected[0])[:, span].norm()
         assert error <= 1e-4 * expected[0][:, span].norm(), name
@@ -79,6 +83,42 @@ def gradient_of_pieces(request, monkeypatch):
 def test_losses_gradients_and_updates(kind, lengths, dropout, gradient_of_pieces):
     recipe = kind(**SIZES, dropout=dropout, weight_decay=0.5, precision="fp32")
     assert_same_learning(recipe, dataset_of(LENGTHS[lengths]))
+
+
+def random_run(seed, **changes):
+    """Sizes that `suits` accepts, and sentences whose lengths lie at the edges of a vector."""
+    rng = np.random.default_rng(seed)
+
+    def one_of(*choices):
+        return choices[rng.integers(len(choices))]
+
+    heads, size = one_of((1, 32), (2, 16), (1, 96), (2, 48), (6, 16), (5, 32), (4, 16), (1, 288))
+    sizes = {"heads": heads, "hidden": heads * size, "inner": 32 * one_of(1, 2, 3, 7, 13)}
+    sizes |= {"layers": one_of(1, 2), "batch_size": one_of(1, 2, 5, 40), "max_pieces": 35}
+    settings = {"dropout": one_of(0, 0.3), "initial_sd": 0.05, "precision": "fp32"} | changes
+    kind, own = one_of((TransformerRecipe, {}), (Recipe, {"mask_rate": one_of(0.15, 1)}))
+    recipe, vocabulary = kind(**sizes, **settings, **own), one_of(6, 64, 65, 193, 2100)
+    lengths = rng.choice([0, 1, 5, 6, 7, 8, 14, 15, 16, 30, 31, 33], recipe.batch_size + 1)
+    sentences = [rng.integers(5, vocabulary, n).tolist() for n in lengths]
+    return recipe, Dataset(sentences, vocabulary, recipe.batch_size, 1, seed)
+
+
+@pytest.mark.parametrize("seed", range(8))
+def test_random_sizes_learn_as_the_plain_step_does(seed, gradient_of_pieces):
+    assert_same_learning(*random_run(seed))
+
+
+@pytest.mark.skipif(platform.libc_ver()[0] != "glibc", reason="needs glibc's malloc")
+@pytest.mark.parametrize("seed", range(8, 12))
+def test_no_result_depends_on_unwritten_or_freed_memory(seed, gradient_of_pieces):
+    run = random_run(seed, precision=["fp32", "bf16"][seed % 2])
+    expected, mallopt, m_perturb = trained(*run, True), ctypes.CDLL(None).mallopt, -6
+    mallopt(m_perturb, 0x100)  # New memory is filled with NaNs, and freed memory with zeros.
+    try:
+        found = trained(*run, True)
+    finally:
+        mallopt(m_perturb, 0)
+    torch.testing.assert_close(found, expected, rtol=0, atol=0)
 
 
 def test_bf16_is_rounded_but_no_further_from_fp32_than_torchs(gradient_of_pieces):

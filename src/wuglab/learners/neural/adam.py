@@ -16,7 +16,7 @@ from wuglab.learners.neural.weights import Layout, Weights
 BETA_1, BETA_2, EPSILON = 0.9, 0.999, 1e-8
 NORM_EPSILON = 1e-6
 CPU_CHUNK = 1 << 18
-"""So many weights stay in cache, and their squares can be summed in fp32 with little error."""
+"""Weights in a chunk: few enough to stay in cache, and to sum their squares in fp32."""
 
 
 def fused_adamw(
@@ -29,7 +29,7 @@ def fused_adamw(
     decay: float,
     divisor: Tensor | None = None,
 ) -> None:
-    """Torch's update in one pass. The `divisor` is the gradients'."""
+    """Torch's update in one pass. The gradients are first divided by the `divisor`."""
     adamw(
         [*weights],
         [*gradients],
@@ -107,11 +107,14 @@ class Adam:
     def _update_by_loops(self, chunks: Sequence[Chunk], count: int, rate: float) -> None:
         from wuglab.learners.neural import adam_loops as loops
 
-        update = loops.update_bf16 if self.is_bf16 else loops.update_fp32
         norm = sum(loops.squares(chunk.buffers[2]) for chunk in chunks) ** 0.5
         # The norm read the last chunks last, so they are still in cache.
-        for buffers, decay in reversed(chunks):
-            update(*buffers, loop_constants(count, rate, decay, norm, self.max_norm))
+        for (exact, rounded, *others), decay in reversed(chunks):
+            constants = loop_constants(count, rate, decay, norm, self.max_norm)
+            if self.is_bf16:
+                loops.update_bf16(exact, rounded, *others, constants)
+            else:
+                loops.update_fp32(exact, *others, constants)
 
 
 def loop_constants(

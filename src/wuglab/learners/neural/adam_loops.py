@@ -18,17 +18,18 @@ from wuglab.learners.compiling import cached_njit
 Floats = NDArray[float32]
 Halves = NDArray[np.uint16]
 
-compiled = cached_njit(error_model="numpy")
+# Unless told otherwise, numba gives a function the `fastmath` of the first code to call it.
+compiled = cached_njit(error_model="numpy", fastmath=False)
 summing = cached_njit(fastmath={"reassoc", "contract"})
 
 
-def widen(value: Any) -> float32:
+def as_fp32(value: Any) -> float32:
     """An fp32 or a bf16, as an fp32. Only compiled code can call this."""
     raise NotImplementedError
 
 
-@overload(widen)
-def _widen(value):  # type: ignore[no-untyped-def]
+@overload(as_fp32)
+def _as_fp32(value):  # type: ignore[no-untyped-def]
     if value == types.float32:
         return lambda value: value
     return lambda value: uint32(uint32(value) << 16).view(float32)
@@ -47,7 +48,7 @@ def _adam(
 
 @compiled
 def update_fp32(
-    exact: Floats, rounded: Floats, gradient: Floats, mean: Floats, square: Floats, constants: Any
+    exact: Floats, gradient: Floats, mean: Floats, square: Floats, constants: Any
 ) -> None:
     for i in range(len(exact)):
         exact[i], mean[i], square[i] = _adam(exact[i], gradient[i], mean[i], square[i], constants)
@@ -58,7 +59,7 @@ def update_bf16(
     exact: Floats, rounded: Halves, gradient: Halves, mean: Floats, square: Floats, constants: Any
 ) -> None:
     for i in range(len(exact)):
-        new = _adam(exact[i], widen(gradient[i]), mean[i], square[i], constants)
+        new = _adam(exact[i], as_fp32(gradient[i]), mean[i], square[i], constants)
         exact[i], mean[i], square[i] = new
         bits = float32(new[0]).view(uint32)  # To the nearest bf16, and to the even one of two.
         rounded[i] = uint32(bits + uint32(0x7FFF) + ((bits >> 16) & 1)) >> 16
@@ -66,7 +67,8 @@ def update_bf16(
 
 @summing
 def squares(gradient: Floats | Halves) -> float32:
+    """The sum of the squares."""
     total = float32(0)
     for i in range(len(gradient)):
-        total += widen(gradient[i]) * widen(gradient[i])
+        total += as_fp32(gradient[i]) * as_fp32(gradient[i])
     return total

@@ -23,7 +23,7 @@ HAS_ONEDNN = hasattr(torch.ops.mkldnn, "_linear_pointwise") and platform.machine
     "AMD64",
 )
 BLOCK = 1 << 20
-"""So many values of a temporary result stay in cache."""
+"""The number of values of a temporary result that fit in cache."""
 M_TRIM_THRESHOLD, M_MMAP_THRESHOLD = -1, -3
 HOST_THREADS = 8
 
@@ -74,7 +74,11 @@ def free_bytes(device: str) -> int:
 
 def on_one_core(device: torch.device) -> bool:
     """Whether compiled loops, which use a single core, may stand in for torch's operations."""
-    return device.type == "cpu" and torch.get_num_threads() == 1
+    if device.type != "cpu" or torch.get_num_threads() > 1:
+        return False
+    from numba import config
+
+    return not config.DISABLE_JIT
 
 
 def as_array(tensor: Tensor) -> Any:
@@ -90,12 +94,12 @@ def all_threads() -> int:
 
 
 def is_gpu(device: torch.device) -> bool:
-    """`meta`, whose tensors have no values, stands in for one when operations are counted."""
+    """This includes torch's `meta` device, on which the GPU step's operations are counted."""
     return device.type != "cpu"
 
 
 def for_each_model(work: Callable[[Job], Result], jobs: Sequence[Job]) -> list[Result]:
-    """Share a stack's work on the host among threads, lest one core keep a GPU waiting."""
+    """Do the jobs in several threads, so that a GPU does not wait for one core."""
     if len(jobs) < 2:
         return list(map(work, jobs))
     with ThreadPoolExecutor(HOST_THREADS) as pool:

@@ -60,7 +60,7 @@ class ModuleNetwork(Generic[Module]):
         return PlainStep(stack, partial(_backward, self._modules), StackedAdam)
 
     def _check(self, first: Stack[Any]) -> None:
-        """Torch's dropout differs between devices. So one model trains without, and is put back."""
+        """Check one model without dropout, which differs between devices. Then undo its steps."""
         module, saved = self._modules[0], first.copy_on_cpu()
         with torch.inference_mode(False), _seeded(0, CPU):
             twin = self.build(saved.datasets[0].vocabulary).cpu().eval()

@@ -18,7 +18,7 @@ ROWS = {"cpu": 512, "cuda": 16384}
 LOGITS = {"cpu": 7 << 20, "cuda": 1 << 26}
 """Logits held at a time. On a CPU they stay under the 32 MB above which memory is not reused."""
 CACHED_SENTENCES = 200_000
-"""Beyond so many, the oldest lists are forgotten."""
+"""Past this many, the oldest lists are forgotten."""
 
 Total = tuple[float, int]
 """A sentence's surprisal, and the number of positions that it sums."""
@@ -44,7 +44,7 @@ class Predictor(Protocol):
 
 
 @runtime_checkable
-class Marks(Protocol):
+class GivesSurprisals(Protocol):
     """A predictor with a quicker way to an answer's surprisal than through all the logits."""
 
     def surprisals(self, states: Tensor, answers: Tensor) -> list[float]: ...
@@ -148,7 +148,7 @@ def predict(model: Predictor, asked: Iterable[Input]) -> Iterator[float]:
     encoded = (_encode(model, group) for group in _groups(asked, rows))
     # The head reads all the embeddings, so it takes many targets at a time.
     for states, answers in _regrouped(encoded, min(rows, max(1, logits // model.vocabulary))):
-        if isinstance(model, Marks):
+        if isinstance(model, GivesSurprisals):
             yield from model.surprisals(states, answers)
         else:
             log_p = model.logits(states).log_softmax(2).gather(2, answers)

@@ -36,7 +36,7 @@ class Stack(Generic[Shown]):
     settings: TrainingSettings
     layout: Layout
     dtype: torch.dtype
-    """Of the products."""
+    """The precision of the matrix products."""
     datasets: Sequence[Examples]
     """The longest runs lie first, so that the unfinished models are always the first rows."""
     objective: Callable[[Any, int], Shown]

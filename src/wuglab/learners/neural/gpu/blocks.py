@@ -5,12 +5,12 @@ from itertools import groupby
 from typing import NamedTuple
 
 IDLE_STEPS = 256
-"""A graph for fewer models is taken to cost as much as so many steps of one model."""
+"""Dropping finished models means recording a new graph. It pays once they waste so many steps."""
 
 
 class Block(NamedTuple):
     models: int
-    """The first so many take part. Those that have finished read nothing, at a rate of 0."""
+    """How many of the first models take part. A finished one gets no batch and a rate of 0."""
     steps: range
 
 

@@ -22,7 +22,7 @@ ROUNDING = 3e-5
 PARTS = "loss", "weights", "mean gradient", "mean squared gradient"
 
 _trusted: dict[tuple[object, ...], int] = {}
-"""For each way of training on each device, the most weights at once that it has got right."""
+"""For each device and set of settings, the weights in the largest stack that passed the check."""
 
 
 def needs_check(stack: Stack[Any]) -> bool:

@@ -1,4 +1,4 @@
-"""Pinned memory, streams and graphs. Where there is no card, each stands for doing without."""
+"""Pinned memory, streams and graphs. On a device other than a card, none of them is used."""
 
 import logging
 import threading
@@ -16,7 +16,7 @@ _not_capturing = threading.Lock()
 
 
 def is_card(device: torch.device) -> bool:
-    """Fake tensors, under which operations are counted, can name a GPU and have no memory there."""
+    """Whether it is a real CUDA device. Torch's fake tensors name one, but hold no values."""
     return device.type == "cuda" and has_values(device)
 
 
@@ -33,7 +33,7 @@ def pinned(host: Tensor, device: torch.device) -> Tensor:
 
 
 def wait_for(device: torch.device) -> None:
-    """Until this thread's work on the device is done, so that another stream may read it."""
+    """Wait until this thread's work on the device is done, so that another stream may read it."""
     if is_card(device):
         torch.cuda.current_stream(device).synchronize()
 
@@ -78,7 +78,7 @@ class Graphs:
                 self._run_and_capture(work, self._stream)
 
     def clear(self) -> None:
-        """Graphs go all together: one that goes takes with it cuBLAS's workspace for the others."""
+        """Drop all the graphs. Dropping one would free cuBLAS's workspace, which they share."""
         wait_for(self.device)
         self._graphs.clear()
 

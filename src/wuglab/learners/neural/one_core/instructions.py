@@ -15,9 +15,9 @@ from wuglab.learners.neural.one_core.processor import EXACT, PAIRED, ROUNDED, Fo
 
 LANES = 16 if "avx512f" in features() else 8
 TILE_ROWS, TILE_VECTORS = 6, LANES // 4
-"""The sums of so large a tile fill three quarters of the vector registers."""
+"""A tile is the part of a product that is summed in registers. It takes three quarters of them."""
 PREFETCHES = LANES // 8
-"""At each step of a tile: as many lines as memory can deliver meanwhile."""
+"""The cache lines asked for at each step of a tile's loop: as many as memory can deliver."""
 
 I16, I32, I64, FLOAT = ir.IntType(16), ir.IntType(32), ir.IntType(64), ir.FloatType()
 FLOATS, WORDS = ir.VectorType(FLOAT, LANES), ir.VectorType(I32, LANES)
@@ -56,12 +56,12 @@ class Code:
         return self.ir.call(self.ir.module.declare_intrinsic(name, fnty=kind), values)
 
     def prefetch(self, address: Any) -> None:
-        """Ask for a line of memory to be brought to the second cache, and do not wait."""
+        """Ask for a line of memory to be brought into the L2 cache, and do not wait."""
         pointer = self.ir.inttoptr(address, ir.IntType(8).as_pointer())
         self.call("llvm.prefetch.p0", ir.VoidType(), pointer, I32(0), I32(2), I32(1))
 
     def words(self, form: Form, first: Any, second: Callable[[], Any], zipped: bool) -> Any:
-        """One vector as words; if they are `PAIRED`, two vectors, end to end or zipped."""
+        """A vector of fp32s in a form. `PAIRED` takes a second, after it or `zipped` with it."""
         if form is EXACT:
             return first
         if form is not PAIRED:  # To the nearest bf16, and to the even one of two.
@@ -91,7 +91,10 @@ def _zipping(start: int, count: int) -> list[int]:
 
 
 def instruction(write: Callable[..., None]) -> Any:
-    """Let compiled code call a function of a `Code`, a form, constants (`int`) and integers."""
+    """Turn a function that writes instructions into one that compiled code calls, less its `Code`.
+
+    A parameter annotated `int` must be a constant. The others reach `write` as LLVM's integers.
+    """
     parameters = list(signature(write).parameters.values())
     constants = [each.annotation is int for each in parameters[2:]]
 
@@ -110,7 +113,10 @@ def instruction(write: Callable[..., None]) -> Any:
 
 @intrinsic  # type: ignore[untyped-decorator]
 def address(_: Any, matrix: Any, row: Any, column: Any) -> Any:
-    """Of an fp32 in a matrix. Unlike the matrix, it does not keep the memory from being freed."""
+    """The address of an entry of an fp32 matrix whose rows are contiguous.
+
+    Numba frees a local array after its last use, and holding an address does not count as one.
+    """
 
     def generate(context: Any, builder: Any, call: Any, values: Any) -> Any:
         array, code = context.make_array(matrix)(context, builder, values[0]), Code(builder)
@@ -122,13 +128,13 @@ def address(_: Any, matrix: Any, row: Any, column: Any) -> Any:
 
 @instruction
 def pack_row(code: Code, form: Form, target: Any, source: Any) -> None:
-    """`LANES` words, from as much of a row as fills them."""
+    """Write `LANES` words, made from the values of a row."""
     code.store(code.row_words(form, source), target)
 
 
 @instruction
 def pack_columns(code: Code, form: Form, target: Any, upper: Any, lower: Any) -> None:
-    """`LANES` words, each from one column: its value in the upper row, or in both if `PAIRED`."""
+    """Write `LANES` words, each from one column of the upper row, or of both rows if `PAIRED`."""
     code.store(code.words(form, code.load(upper), lambda: code.load(lower), zipped=True), target)
 
 
@@ -136,7 +142,7 @@ def pack_columns(code: Code, form: Form, target: Any, upper: Any, lower: Any) ->
 def pack_square(
     code: Code, form: Form, target: Any, target_row: Any, source: Any, source_row: Any, last: Any
 ) -> None:
-    """`pack_row` for `LANES` rows, transposed. The `last` row stands for any after it."""
+    """`pack_row` for `LANES` rows, transposed. Rows after the `last` repeat that one."""
     down = [code.least(I64(i), last) for i in range(LANES)]
     rows = [code.row_words(form, code.at(source, source_row, i)) for i in down]
     half = LANES // 2

@@ -23,7 +23,7 @@ NOTHING = np.zeros((0, 0), np.float32)
 
 
 class Parts(NamedTuple):
-    """What the parts are made of."""
+    """What each layer is built from. The weights and their gradients are found by name."""
 
     shape: Shape
     form: Form
@@ -49,7 +49,7 @@ class Linear:
         self.weight, self.d_weight = parts.both(f"{name}.weight")
         self.bias, self.d_bias = parts.both(f"{name}.bias")
         self.squares = 0.0
-        """Their sum over the matrix's gradient."""
+        """The sum of the squares of the matrix's gradient."""
 
     def forward(self, x: Floats) -> Floats:
         self.x = x

@@ -18,8 +18,9 @@ from wuglab.learners.neural.one_core.products import (
 )
 
 BLOCK = 1 << 16
-"""So many weights stay in the second cache beside the other operand."""
+"""The number of weights that fit in the L2 cache beside the other operand."""
 MOST_ROWS, MOST_DEPTH = 192, 256
+"""The rows of a weight's gradient that are made at once, and the batch's rows summed at once."""
 # Numba would compile a function anew for each plain constant that it is called with.
 FIRST, WIDTH, TURNED, STRAIGHT = np.intp(0), np.intp(PANEL), np.bool_(True), np.bool_(False)
 
@@ -78,7 +79,7 @@ def update_from_factors(
 ) -> None:
     """Adam for a gradient of dyᵀ x, made a few rows at a time so that it never leaves the cache.
 
-    The `rows`, which are in order, have their `own` gradients in its place.
+    For the sorted `rows`, the gradient is read from `own` instead.
     """
     exact, mean, square = state
     inputs, at = x.shape[1], 0
@@ -93,6 +94,4 @@ def update_from_factors(
                 block[rows[at] - i, j] = own[at, j]
             at += 1
         weights = exact[i:stop].ravel()
-        update_fp32(
-            weights, weights, block.ravel(), mean[i:stop].ravel(), square[i:stop].ravel(), constants
-        )
+        update_fp32(weights, block.ravel(), mean[i:stop].ravel(), square[i:stop].ravel(), constants)

@@ -13,7 +13,7 @@ _OPTIONS: dict[str, Any] = {"error_model": "numpy", "no_cfunc_wrapper": True}
 inlined = cached_njit(**_OPTIONS, fastmath={"contract"}, forceinline=True)
 compiled = cached_njit(**_OPTIONS, fastmath={"contract", "reassoc"})
 borrowing = cached_njit(**_OPTIONS, fastmath={"contract", "reassoc"}, _nrt=False)
-"""For code that allocates nothing. Counting references would make it wait for each slow write."""
+"""For code that allocates nothing. It skips numba's atomic reference counts, which are slow."""
 inner = cached_njit(**_OPTIONS, no_cpython_wrapper=True)
 """Quicker to compile, but Python cannot call it."""
 
@@ -54,7 +54,7 @@ def gelu(x: Floats, slopes: Floats) -> None:
 
 @inlined
 def factor(bits: int, threshold: int) -> float32:
-    """Dropout's: 0 where sixteen random bits are below the threshold, and else 1 / (1 − rate)."""
+    """Dropout's factor: 0 if sixteen random bits are below the threshold, else 1 / (1 − rate)."""
     return float32(1 / (1 - threshold / 2**16)) * float32(int32(bits) >= int32(threshold))
 
 

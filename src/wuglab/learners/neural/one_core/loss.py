@@ -27,7 +27,7 @@ from wuglab.learners.neural.one_core.products import (
 def _to_powers(logits: Floats, count: int, tops: Floats, totals: Any, dx: Floats) -> None:
     """Replace each row's first logits by exp(logit − its top so far), and add them to its total."""
     for row in range(len(logits)):
-        # Only a maximum of integers is vectorised. These have the order of the floats.
+        # LLVM vectorises a maximum of integers only, so floats become integers of the same order.
         most = int32(-(2**31))
         for i in range(count):
             bits = float32(logits[row, i]).view(int32)
@@ -49,8 +49,8 @@ def cross_entropy(
 ) -> NDArray[np.float64]:
     """Each row's loss, for logits of x Wᵀ + b.
 
-    Unless they have no columns, dy and a zeroed dx get the mean loss's gradient for the logits,
-    which is the softmax less one at the answer, and for x.
+    The mean loss's gradient for the logits is written to dy, and that for x to dx, which must start
+    at zero. To get the losses alone, give both no columns.
     """
     (rows, inputs), size, learns = x.shape, rows_in_block(weight), dx.size > 0
     left, powers = left_rows(form, x, FIRST, inputs), aligned(rows, size)
@@ -72,7 +72,7 @@ def cross_entropy(
             for row in range(rows):
                 for i in range(count):
                     dy[row, np.uintp(start + i)] = powers[row, i]
-                # The answer's part is added last, lest two rounded halves of it fail to cancel.
+                # The answer's term, p − 1, is added last: in bf16, p and 1 would not cancel.
                 if 0 <= answers[row] - start < count:
                     powers[row, answers[row] - start] = 0
             shares = left_rows(form, powers, FIRST, count)

@@ -14,7 +14,7 @@ from wuglab.learners.neural.one_core.layers import (
     add_up,
 )
 from wuglab.learners.neural.one_core.loops import Floats
-from wuglab.learners.neural.one_core.pieces import Pieces
+from wuglab.learners.neural.one_core.pieces import TiedEmbeddings
 from wuglab.learners.neural.roberta.packing import DropoutBits
 
 
@@ -77,7 +77,7 @@ class Embedding:
 class Head:
     def __init__(self, parts: Parts) -> None:
         self.dense, self.gelu = Linear(parts, "head.dense"), Gelu()
-        self.norm, self.pieces = Norm(parts, "head.norm"), Pieces(parts)
+        self.norm, self.pieces = Norm(parts, "head.norm"), TiedEmbeddings(parts)
 
     def transform(self, x: Floats) -> Floats:
         return self.norm.forward(self.gelu.forward(self.dense.forward(x)))
@@ -105,6 +105,6 @@ class LanguageModel:
         return loss
 
     def squares(self) -> float:
-        """Their sum over the gradients of the matrices and the pieces."""
+        """The sum of the squares of the gradients of the matrices and the pieces."""
         linears = [self.head.dense, *(each for layer in self.layers for each in layer.linears)]
         return sum(each.squares for each in linears) + self.head.pieces.squares

@@ -18,11 +18,12 @@ MOST_TARGETS, FEWEST_WEIGHTS = 48, 1 << 20
 """With more targets, or a matrix that stays in cache, storing the gradient is the quicker."""
 
 
-class Pieces:
+class TiedEmbeddings:
     """The head's last layer, with the loss.
 
-    Its matrix's gradient is dyᵀ x, with a row of each for every target. With few targets only these
-    factors are kept: the sum of its squares is Σ (dy dyᵀ) ∘ (x xᵀ), and Adam makes the rest.
+    The matrix's gradient is dyᵀ x, where dy and x have a row for each target. With few targets only
+    these two factors are kept, and Adam multiplies them as it goes. Clipping needs the sum of the
+    gradient's squares beforehand, which is Σ (dy dyᵀ) ∘ (x xᵀ).
     """
 
     def __init__(self, parts: Parts) -> None:
@@ -54,7 +55,7 @@ class Pieces:
         return losses
 
     def add_inputs(self, dx: Floats, ids: Integers) -> None:
-        """Add the gradient that each input sends to its piece."""
+        """Add each input's gradient to that of its piece. Those `rows` are kept apart, in `own`."""
         self.rows, places = np.unique(ids, return_inverse=True)
         if not self.in_factors:
             self.own = self.d_weight[self.rows]
@@ -71,7 +72,7 @@ class Pieces:
         """Adam's step, given the two moments of these weights."""
         if not self.in_factors:
             self.d_weight[self.rows] = self.own
-            buffers = self.weight, self.weight, self.d_weight, mean, square
+            buffers = self.weight, self.d_weight, mean, square
             update_fp32(*(each.ravel() for each in buffers), constants)
         else:
             gradient, state = (self.dy, self.x, self.rows, self.own), (self.weight, mean, square)

@@ -20,10 +20,10 @@ PAIRED: Form = np.uint32(2)
 
 @cache
 def features() -> frozenset[str]:
-    """As LLVM names them, and as far as numba's settings allow them. Only x86 has any to list."""
+    """The instruction sets that numba compiles for, as LLVM names them."""
     try:
         listed = get_host_cpu_features().flatten() if config.ENABLE_AVX else ""
-    except RuntimeError:
+    except RuntimeError:  # LLVM cannot list them on some processors, none of them x86.
         listed = ""
     if config.CPU_FEATURES is not None:
         listed = config.CPU_FEATURES
@@ -31,5 +31,5 @@ def features() -> frozenset[str]:
 
 
 def bf16_form() -> Form:
-    """Intel's processors multiply pairs more slowly than fp32s. Only AMD's have SSE4a."""
+    """`PAIRED` pays only on AMD's processors, which are the ones that have SSE4a."""
     return PAIRED if {"avx512bf16", "sse4a"} <= features() else ROUNDED

@@ -2,8 +2,9 @@
 
 Both operands are packed into cache, and rounded on the way if the precision is bf16, so the weights
 need no rounded copy. A product sums along the *depth* of its operands, and the right one is cut
-into *panels* as wide as a tile. Packed rows and panels are padded, lest they all fall in one set of
-the cache. Each side of a weight matrix is a multiple of `MULTIPLE`.
+into *panels* as wide as a tile. Packed rows (by `| 16`) and panels (by one row) are padded, so that
+they do not all fall in one set of the cache. Each side of a weight matrix is a multiple of
+`MULTIPLE`.
 """
 
 import numpy as np
@@ -38,7 +39,7 @@ def aligned(rows: int, columns: int) -> Floats:
 
 @inner
 def left_rows(form: Form, a: Floats, first: int, count: int) -> Floats:
-    """Some columns of a: [rows, depth]."""
+    """Pack `count` columns of a left operand, from `first` on: [rows, depth]."""
     per_word = int(form)
     packed: Floats = aligned(len(a), count // per_word | 16)
     for row in range(len(a)):
@@ -49,7 +50,7 @@ def left_rows(form: Form, a: Floats, first: int, count: int) -> Floats:
 
 @inner
 def in_panels(form: Form, b: Floats, first: int, count: int, width: int) -> Floats:
-    """Some columns of b, whose rows are the depth: [panel × (depth + 1), width]."""
+    """Pack `count` columns of b, whose rows are the depth: [panel × (depth + 1), width]."""
     per_word = int(form)
     depth = -(-len(b) // per_word)
     packed: Floats = aligned(-(-count // width) * (depth + 1), width)
@@ -93,7 +94,8 @@ def multiply(
 ) -> None:
     """Some columns of c = start + a b, on packed operands. `start` has no row, one, or all.
 
-    Meanwhile `size` bytes from the address `ahead` are fetched, as far as time allows.
+    If `turned`, a is read transposed. Meanwhile up to `size` bytes are prefetched from the address
+    `ahead`, which need not be valid.
     """
     panels = -(-columns // PANEL)
     depth = len(b) // panels - 1

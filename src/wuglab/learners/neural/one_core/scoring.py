@@ -1,5 +1,7 @@
 """A trained model, scored in fp32 by the compiled parts."""
 
+from functools import cached_property
+
 import numpy as np
 import torch
 from torch import Tensor
@@ -11,20 +13,20 @@ from wuglab.learners.neural.one_core.processor import EXACT
 from wuglab.learners.neural.one_core.products import MULTIPLE
 from wuglab.learners.neural.roberta.packing import NEVER, draw_bits
 from wuglab.learners.neural.roberta.scoring import RobertaPredictor
-from wuglab.learners.neural.roberta.shape import Model
 
 
 class OneCorePredictor(RobertaPredictor):
-    """Each part is made for one pass, so that what it keeps for a backward pass goes with it."""
+    """Layers are built anew for each batch, so that the activations that they keep are freed."""
 
-    def __init__(self, model: Model) -> None:
-        super().__init__(model)
+    @cached_property
+    def parts(self) -> Parts:
+        """The vocabulary is padded to whole vectors. No gradient is ever written."""
         weights, spare = named(self.shape.layout(), self.flat), (0, -self.vocabulary % MULTIPLE)
         weights["pieces.weight"] = np.pad(weights["pieces.weight"], (spare, (0, 0)))
         weights["pieces.bias"] = np.pad(
             weights["pieces.bias"], ((0, 0), spare), constant_values=NEVER
         )
-        self.parts = Parts(self.shape, EXACT, weights, weights)
+        return Parts(self.shape, EXACT, weights, weights)
 
     def states(self, batch: Batch) -> Tensor:
         bits = draw_bits(batch, np.random.default_rng(0), self.shape, rate=0)

@@ -34,12 +34,13 @@ class OneCoreStep:
         parts = Parts(shape, form, named(layout, stack.exact), named(layout, gradient))
         self.model = LanguageModel(parts)
         self.mean, self.square = (named(layout, flat) for flat in (stack.mean, stack.square))
-        flats = stack.exact, stack.exact, gradient, stack.mean, stack.square
-        self.buffers = [flat[0].numpy() for flat in flats]
+        self.gradient = gradient[0].numpy()
+        self.buffers = [each[0].numpy() for each in (stack.exact, gradient, *stack.state[1:])]
         # In a row lie the positions and the segment, the matrices, the pieces, and the vectors.
         self.pieces, self.vectors = layout.spans[PIECES], slice(layout.decaying, None)
         tables = slice(layout.spans["head.dense.weight"].start)
-        self.sums = [self.buffers[2][span] for span in (tables, self.vectors)]
+        self.sums = [self.gradient[span] for span in (tables, self.vectors)]
+        """The gradients that a backward pass adds to. It writes over the others."""
 
     def take(self, step: int) -> Tensor:
         ((batch, rng, rate),), settings = self.stack.turns(step), self.stack.settings
@@ -48,11 +49,10 @@ class OneCoreStep:
             for gradient in self.sums:
                 gradient.fill(0)
             loss = self.model.learn(batch, draw_bits(batch, rng, self.shape, self.dropout))
-            norm = (
-                abs(self.model.squares() + sum(float(squares(each)) for each in self.sums)) ** 0.5
-            )
+            total = self.model.squares() + sum(float(squares(each)) for each in self.sums)
+            norm = abs(total) ** 0.5  # Rounding can leave a total near zero just below it.
         else:
-            self.buffers[2].fill(0)
+            self.gradient.fill(0)
         decaying, plain = (
             loop_constants(step + 1, rate, decay, norm, settings.max_gradient_norm)
             for decay in (settings.weight_decay, 0)

@@ -29,7 +29,7 @@ from wuglab.learners.neural.step import Backward, PlainStep, Stack
 from wuglab.learners.neural.weights import Weights, round_up
 
 BLOCK_SENTENCES, BLOCK_STEPS = 1 << 15, 64
-"""The most that are laid out at once."""
+"""The most sentences and steps whose batches are laid out at once."""
 MOST_EXTENTS = 4
 KEY, RATE, STEP = range(-3, 0)
 """The columns that follow a batch in its line. The rate is the bits of a float64."""
@@ -105,11 +105,12 @@ class Buckets:
 
 
 def _roomy(size: int, multiple: int) -> int:
+    """Rounded up coarsely, so that later batches are likely to fit too."""
     return round_up(max(size, 1), max(multiple, 2 ** size.bit_length() // 16))
 
 
 def _cost(extent: Extent) -> float:
-    """Roughly, in rows."""
+    """Roughly the work of a step, counted in rows."""
     return extent.rows + extent.sentences * extent.length**2 / 32
 
 

@@ -10,7 +10,7 @@ only in the keys that attention may see. What differs here is the work left out:
   single dense gradient.
 - Every weight has a leading model axis. A GPU trains many models at once, and a CPU one.
 
-`one_core` has the same model as compiled loops, for training on a single core.
+`one_core` has the same model as compiled loops, for a single core.
 """
 
 from collections import deque

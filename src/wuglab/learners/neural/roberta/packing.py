@@ -66,7 +66,7 @@ class Extent(NamedTuple):
 
     rows: int
     sentences: int
-    """With the spare one."""
+    """Including the spare sentence."""
     length: int
     targets: int
 
@@ -82,7 +82,7 @@ class Extent(NamedTuple):
 
     @classmethod
     def of(cls, batches: Batches) -> "Extent":
-        """A little more, since a kernel is compiled for each size of product and few are kept."""
+        """`needed`, rounded up, since oneDNN compiles a kernel for each size and keeps few."""
         rows, sentences, length, targets = cls.needed(batches)
         return cls(_bucket(rows), sentences, length, _bucket(targets))
 
@@ -115,7 +115,7 @@ def tabulate(batches: Batches, extent: Extent, more: int = 0) -> Integers:
 
 
 def unpack(table: Tensor, extent: Extent, shape: Shape) -> Packed:
-    """Work out the rest where the table lies, with the same operations whatever it holds."""
+    """Compute the indices on the table's device. No shape depends on the table's values."""
     (rows, sentences, length, _), heads, device = extent, shape.heads, table.device
     ids, lengths, targets, answers = torch.split(table, _widths(extent), 1)
     models, slots = torch.arange(len(table), device=device)[:, None], sentences * length

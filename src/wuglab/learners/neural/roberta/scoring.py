@@ -1,5 +1,7 @@
 """A trained RoBERTa, as `neural.scoring` reads it."""
 
+from functools import cached_property
+
 from torch import Tensor
 
 from wuglab.learners.neural.dataset import Batch
@@ -14,8 +16,14 @@ class RobertaPredictor:
         self.shape, self.flat = model
         self.causal, self.vocabulary = self.shape.causal, self.shape.vocabulary
         self.device = self.flat.device
-        weights = self.shape.layout().named(Weights(*[self.flat] * 3))
-        self.network = LanguageModel(self.shape, weights)
+
+    @cached_property
+    def network(self) -> LanguageModel:
+        return LanguageModel(self.shape, self.shape.layout().named(Weights(*[self.flat] * 3)))
+
+    def __getstate__(self) -> dict[str, object]:
+        """Without the cached views, since pickle would store all the weights with each."""
+        return {name: value for name, value in vars(self).items() if not hasattr(type(self), name)}
 
     def states(self, batch: Batch) -> Tensor:
         packed = pack([batch], self.shape, self.device)
