@@ -14,7 +14,7 @@ from wuglab.design.experiment import Experiment
 from wuglab.learners.registry import Kind
 from wuglab.studies.contrasts import ContrastStudy
 from wuglab.studies.lineup import Entrant
-from wuglab.sweep.engines.local import Machine, local_engine
+from wuglab.sweep.engines.local import Machine, Workers, local_engine
 from wuglab.sweep.fits import Trial
 from wuglab.sweep.planners import grid
 from wuglab.sweep.results import read_results
@@ -61,7 +61,7 @@ def kind_of(study: ContrastStudy) -> Kind:
 
 
 def enter(
-    study: ContrastStudy, entrants: Sequence[Entrant], place: Place
+    study: ContrastStudy, entrants: Sequence[Entrant], place: Place, workers: Workers
 ) -> tuple[dict[str, Entry], int]:
     """The entry of each variant by its label, and how many trials the folder still lacked."""
     folder, jobs, device, show = place
@@ -91,7 +91,7 @@ def enter(
     experiment, store = _with(study.experiment, tables, seeds), Store(folder)
     design, runner = experiment.design, Runner(experiment, store, device, planner)
     machine = Machine.for_sweep(design, runner.trials, jobs, device)
-    with runner.holding(show), local_engine(design, store, machine) as engine:
+    with runner.holding(show), local_engine(design, store, machine, workers) as engine:
         ran = runner.run(engine, show)
         stored = read_results(store)
     results = stored.table

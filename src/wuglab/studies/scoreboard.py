@@ -1,6 +1,7 @@
 """Scoring learners on the contrasts that people showed in published studies."""
 
 from collections.abc import Callable, Mapping, Sequence
+from contextlib import closing
 from dataclasses import dataclass
 from functools import partial
 from itertools import product
@@ -25,6 +26,7 @@ from wuglab.studies.entries import CANNOT_TAKE, FAILED, SCORED, Entry, Place, en
 from wuglab.studies.lineup import Entrant, line_up
 from wuglab.studies.trial_data import find_sets
 from wuglab.studies.trial_ranks import ranks
+from wuglab.sweep.engines.local import Workers
 
 SEEDS = 20
 """About as many data sets as the studies had people in a group."""
@@ -112,9 +114,11 @@ def scoreboard(
         return Place(folder / part / name, jobs, device, partial(progress or quiet, name))
 
     entries, ran = {}, 0
-    for study in chosen:
-        entries[study.name], count = enter(study, entrants, place("studies", study.name))
-        ran += count
+    with closing(Workers()) as workers:
+        for study in chosen:
+            where = place("studies", study.name)
+            entries[study.name], count = enter(study, entrants, where, workers)
+            ran += count
     counts = {entrant.name: _matched(entrant, chosen, entries) for entrant in entrants}
     records, contrasts, means = [], [], [_people(study) for study in chosen]
     lines = [(e, unexposed) for e in entrants for unexposed in range(1 + e.has_prior)]

@@ -5,7 +5,7 @@ import warnings
 from collections import deque
 from collections.abc import Callable, Generator, Iterable, Iterator, Sequence
 from concurrent.futures import FIRST_COMPLETED, BrokenExecutor, Future, wait
-from contextlib import contextmanager
+from contextlib import closing, contextmanager
 from itertools import takewhile
 from typing import NamedTuple
 
@@ -113,24 +113,40 @@ class _Worker:
         self.pool = None
 
 
+class Workers:
+    """Worker processes that serve one sweep after another, since each takes a second to start."""
+
+    def __init__(self) -> None:
+        self._machine: Machine | None = None
+        self._workers: list[_Worker] = []
+
+    def of(self, machine: Machine, fits: int) -> list[_Worker]:
+        """Enough for so many fits. Those of another share of the machine are stopped."""
+        if machine != self._machine:
+            self.close()
+            self._machine, self._workers = machine, [_Worker(gpu) for gpu in machine.gpus]
+        wanted = len(machine.gpus) + min(machine.cores, fits)
+        self._workers += [_Worker("cpu") for _ in range(wanted - len(self._workers))]
+        return self._workers
+
+    def close(self) -> None:
+        _stop(self._workers)
+
+
 @contextmanager
 def local_engine(
-    design: Materials, store: Store, machine: Machine
+    design: Materials, store: Store, machine: Machine, shared: Workers | None = None
 ) -> Iterator[Callable[[Sequence[Fit]], Ended]]:
-    """A function that runs fits into the store. Its workers serve every call in the block."""
-    workers = [_Worker(gpu) for gpu in machine.gpus]
+    """A function that runs fits into the store. Its workers end with the block, unless `shared`."""
     # loky replaces a worker whose memory has grown, as loading torch makes it, and says so.
     warnings.filterwarnings("ignore", "A worker (stopped|was restarted) while", module="loky")
+    own = Workers()
 
     def run(fits: Sequence[Fit]) -> Ended:
-        wanted = len(machine.gpus) + min(machine.cores, len(fits))
-        workers.extend(_Worker("cpu") for _ in range(wanted - len(workers)))
-        return _run(workers, *machine.queues(design, fits), store)
+        return _run((shared or own).of(machine, len(fits)), *machine.queues(design, fits), store)
 
-    try:
+    with closing(own):
         yield run
-    finally:
-        _stop(workers)
 
 
 def run_locally(design: Materials, fits: Sequence[Fit], store: Store, machine: Machine) -> Ended:
