@@ -5,8 +5,7 @@ Type 3 fonts. Before matplotlib 3.11, a PDF does not join or order Arabic, Hebre
 the SVG is right.
 """
 
-from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import suppress
 from functools import cache
 from typing import NamedTuple
 
@@ -32,24 +31,6 @@ def add_fonts(figure: Figure) -> Fonts:
     for label in labels if fonts.families else ():
         label.set_fontfamily(["sans-serif", *fonts.families])
     return fonts
-
-
-@contextmanager
-def without_layout_tables() -> Iterator[None]:
-    """Leave a font's rules for placing glyphs out of a PDF, in which they are placed already.
-
-    Cutting those tables down takes a third of a report's time, and matplotlib has no setting for
-    it. If fontTools renames its list, the tables are merely kept.
-    """
-    from fontTools import subset  # type: ignore[import-untyped]
-
-    dropped = getattr(subset.Options, "_drop_tables_default", [])
-    before = list(dropped)
-    dropped += ["GSUB", "GPOS", "GDEF", "MATH", "kern"]
-    try:
-        yield
-    finally:
-        dropped[:] = before
 
 
 @cache

@@ -19,7 +19,7 @@ from matplotlib.backend_bases import RendererBase
 from matplotlib.colors import to_hex, to_rgb
 from matplotlib.figure import Figure
 
-from wuglab.report.fonts import FONT, add_fonts, without_layout_tables
+from wuglab.report.fonts import FONT, add_fonts
 
 COLOURS = ("#0072B2", "#D55E00", "#009E73", "#CC79A7", "#E69F00", "#56B4E9", "#000000", "#888888")
 """Okabe and Ito's colours, which colour-blind readers can tell apart, and grey."""
@@ -164,7 +164,7 @@ def wrap(text: str, width: int = 32, lines: int = 4) -> str:
 def render(figure: Figure, kind: str) -> bytes:
     """The figure as `svg` or `pdf`. The same figure always gives the same bytes."""
     buffer = io.BytesIO()
-    with styled(), without_layout_tables():
+    with styled():
         if add_fonts(figure).families:
             # Many such fonts have PostScript outlines, which matplotlib embeds only as type 3.
             mpl.rcParams["pdf.fonttype"] = 3
