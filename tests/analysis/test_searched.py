@@ -75,6 +75,37 @@ def test_a_steep_noisy_curve_at_the_threshold_is_seldom_a_step_and_a_step_nearly
     assert steps(lambda e: e <= 144, 10) >= 9
 
 
+def test_a_step_that_is_only_near_the_threshold_says_so():
+    at, near = (
+        judge_fall(search(lambda e, last=last: 0.9 - 0.4 * (e > last), 1000, 263)[0], 263)
+        for last in (263, 272)
+    )
+    assert at.shape == near.shape == "step"
+    assert "allows 263. No smooth" in at.reason
+    assert "allows 263, and a step within about 10 counts as at it" in near.reason
+
+
+def test_a_clear_step_with_too_few_rates_beside_it_is_described_but_not_decided():
+    fall = judge_fall(search(lambda e: 1 - 0.5 * (e > 21), 50, 21, limit=8)[0], 21)
+    assert fall.shape == "unclear"
+    assert "between 21 and 22 exceptions" in fall.reason
+    assert "rests on a single result. Add seeds" in fall.reason
+
+
+@pytest.mark.parametrize(
+    ("curve", "rises"),
+    [
+        (lambda e: 0.5 + 0.45 * (e / 125 - 1) ** 2, True),
+        (lambda e: 0.95 - 0.45 * (125 < e < 200), True),
+        (lambda e: 0.95 - 0.45 * (e == 72), False),
+        (lambda e: 0.95 - 0.45 * (e % 2), False),
+    ],
+)
+def test_a_series_that_recovers_is_said_to_but_scatter_is_not(curve, rises):
+    fall = judge_fall(search(curve, 250, 72)[0], 72)
+    assert ("falls from 0.95 to 0.5" in fall.reason and "again to 0.95" in fall.reason) == rises
+
+
 def test_the_choices_are_those_that_stored_searches_were_made_with():
     """A change here makes users' searches train other models when they are resumed."""
     _, chosen = search(lambda e: 0.95 - 0.35 * (e / 2000) ** 2 + 0.01 * np.sin(e), 2000, 482)

@@ -43,8 +43,10 @@ def test_steps_and_slopes_are_located_and_told_apart_with_twelve_models(tmp_path
     log = tmp_path / "log"
     learners = planted(log=str(log), together=[{}, {"at": 0.272}, {"at": 0.33, "scale": 0.03}])
     learners["chance"] = {}
-    shares = []
-    sweep = run(searched(learners), tmp_path / "o", progress=lambda share, _: shares.append(share))
+    said = []
+    sweep = run(searched(learners), tmp_path / "o", progress=lambda *each: said.append(each))
+    shares, done = zip(*((share, int(remark.split()[0])) for share, remark in said), strict=True)
+    assert (list(done), done[-1]) == (sorted(done), 40)
     table = wuglab.quantal(tmp_path / "o" / "results.csv").table
     assert list(table.verdict) == ["quantal", "step elsewhere", "gradual", "no learning"]
     assert list(table.points) == [12, 12, 12, 4]
@@ -73,7 +75,7 @@ def test_a_search_resumes_after_an_interruption_or_a_failure_and_trains_nothing_
     broken.unlink()
 
     def interrupt(share, remark):
-        if share > 0.4 and remark.startswith("2 of 2"):
+        if share > 0.4 and remark.startswith("8 of 8"):
             raise KeyboardInterrupt
 
     with pytest.raises(KeyboardInterrupt):
@@ -133,6 +135,24 @@ def test_a_range_of_few_counts_has_each_once(tmp_path):
     assert wuglab.quantal(tmp_path).table.verdict.iloc[-1] == "quantal"
 
 
+def test_the_report_of_a_waiting_search_does_not_promise_only_the_missing_trials(tmp_path):
+    (broken := tmp_path / "broken").touch()
+    run(searched(planted(broken=str(broken)), exception_rate=TWELVE | {"to": 0.35}), tmp_path / "o")
+    assert "goes on from here" in findings(tmp_path / "o")
+    assert "only those" not in findings(tmp_path / "o")
+
+
+@pytest.mark.usefixtures("no_figures")
+def test_a_range_that_misses_the_threshold_says_so(tmp_path):
+    ranges = {200: {"to": 0.1}, 300: {"from": 0.25}, 400: {}}
+    sweep = [{"types": n, "exception_rate": {"search": 6} | ends} for n, ends in ranges.items()]
+    run(experiment(sweep=sweep, learners={"match-types": {}}), tmp_path)
+    within, beyond, across = wuglab.quantal(tmp_path).table.reason
+    assert "tried is within the threshold, so a step there was not tested" in within
+    assert "tried is beyond the threshold" in beyond
+    assert "not tested" not in across
+
+
 def test_the_fewest_types_and_a_fall_among_tokens_are_reported(tmp_path, monkeypatch):
     monkeypatch.setattr("wuglab.report.page.Report.files", lambda _: {})
     sweep = {"types": {"search": 12, "from": 4, "to": 300}, "exception_rate": 0.1}
@@ -158,7 +178,8 @@ def test_the_fewest_types_and_a_fall_among_tokens_are_reported(tmp_path, monkeyp
         ({"exceptions": TWELVE}, "only sweep.exception_rate and sweep.types"),
         ({"types": TWELVE}, "how far to search"),
         ({"types": {"search": 5, "to": 9}, "exception_rate": TWELVE}, "give the other its values"),
-        ({"types": {"search": 5, "to": 9}, "exceptions": 3}, "types is only 1"),
+        ({"types": {"search": 5, "to": 9}, "exceptions": 3}, "only 1. Give the search a higher"),
+        ({"exception_rate": {"serach": 12}}, "no key serach.*search"),
     ],
 )
 def test_a_wrong_search_is_refused(tmp_path, sweep, message):

@@ -15,6 +15,7 @@ from wuglab.analysis.falls import MIDPOINT_GAP, Points, Posterior, posterior
 from wuglab.analysis.next_rates import GRID_GAP, OPENING
 from wuglab.analysis.series import Series
 from wuglab.analysis.verdicts import LEAST_RATES, LEAST_SHARE, NEGLIGIBLE
+from wuglab.core.errors import count
 
 SURE = 0.9
 """The posterior probability that a verdict needs."""
@@ -27,6 +28,7 @@ _LEAST_SCALE = 0.9
 _LEAD = 20
 """The ratio of the likelihoods of a step at the threshold and of the best smooth curve."""
 _LEAST_CLOSE = 2
+_LARGE_RISE = 0.2
 
 
 class Fall(NamedTuple):
@@ -65,14 +67,14 @@ def judge_fall(points: Points, tolerated: int | None) -> Fall:
     """`tolerated` is the last count within the threshold, or None if there is no threshold."""
     x = points.x
     if len(x) < OPENING:
-        return Fall(
-            "too few rates", f"The search has results at {len(x)} rate(s), too few to judge."
-        )
+        reason = f"The search has results at only {count(len(x), 'rate')}, and needs {OPENING}."
+        return Fall("too few rates", reason)
     inside = tolerated if tolerated is not None and x[0] <= tolerated < x[-1] else None
     belief = posterior(points, inside)
     size = float((belief.joint * belief.size).sum())
     if belief.flat > 1 - SURE or size < NEGLIGIBLE:
-        return Fall("no fall", "{} does not clearly fall as exceptions increase.")
+        reason = _recovery(points) or "{} does not clearly fall as exceptions increase."
+        return Fall("no fall", reason)
     return Fall(
         *_shape(belief, size, tolerated),
         size,
@@ -85,6 +87,8 @@ def _shape(belief: Posterior, size: float, tolerated: int | None) -> tuple[str, 
     x, curves, weights = belief.points.x, belief.curves, belief.weights
     span, anywhere = x[-1] - x[0], belief.step_between(x[0], x[-1])
     step = _seen_step(belief)
+    advice = f"Add seeds{', or let the search try more rates' if len(x) <= span else ''}."
+    doubt = f"{{}} falls by {size:.2f}, but these points cannot tell a step from a slope."
     if step and step.before - step.after >= max(NEGLIGIBLE, LEAST_SHARE * size):
         drops = (
             f"{{}} drops from {step.before:.2f} to {step.after:.2f} "
@@ -92,16 +96,36 @@ def _shape(belief: Posterior, size: float, tolerated: int | None) -> tuple[str, 
         )
         limit = "" if tolerated is None else f"; the threshold allows {tolerated:,}"
         if tolerated is not None and _is_at(step, tolerated, span):
-            if step.close >= _LEAST_CLOSE and _is_sure(belief, step):
-                return "step", f"{drops}{limit}. No smooth curve fits as well."
+            if not step.low <= tolerated < step.high:
+                limit += f", and a step within about {_AT_THRESHOLD * span:,.0f} counts as at it"
+            if _is_sure(belief, step):
+                if step.close >= _LEAST_CLOSE:
+                    return "step", f"{drops}{limit}. No smooth curve fits as well."
+                doubt = f"{drops}{limit}. One side of that drop rests on a single result."
         elif anywhere > 0.5 and weights[curves.scale < _STEEP * span].sum() >= SURE:
             return "step elsewhere", f"{drops}{limit}."
     large_step = weights[curves.step_share >= 0.5].sum()
     if len(x) >= 2 * LEAST_RATES and anywhere < 0.5 and large_step <= 1 - SURE:
         return "slope", f"{{}} falls by {size:.2f}, and a smooth curve fits better than a step."
-    return "unclear", (
-        f"{{}} falls by {size:.2f}, but these points cannot tell a step from a slope. "
-        f"Add seeds{', or let the search try more rates' if len(x) <= span else ''}."
+    return "unclear", _recovery(belief.points) or f"{doubt} {advice}"
+
+
+def _recovery(points: Points) -> str:
+    """The reason for a series that falls once, and whose last two results are far up again.
+
+    No curve of the posterior is like that, so the size of its fall would describe nothing.
+    """
+    x, y = points.x, points.y
+    lowest = int(y.argmin())
+    top, bottom, end = y[: lowest + 1].max(), y[lowest], y[-2:].min()
+    below = y < (min(top, end) + bottom) / 2
+    # Results that only scatter are low one at a time.
+    one_dip = below.sum() > 1 and np.count_nonzero(np.diff(below)) <= 2
+    if min(top, end) - bottom < _LARGE_RISE or not one_dip:
+        return ""
+    return (
+        f"{{}} falls from {top:.2f} to {bottom:.2f} at {count(int(x[lowest]), 'exception')}, and "
+        f"rises again to {y[-1]:.2f}. A search supposes one fall, so end its range before the rise."
     )
 
 

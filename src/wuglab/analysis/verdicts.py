@@ -25,6 +25,9 @@ LEAST_SHARE = 0.1
 def judge(s: Any) -> tuple[str, str, str]:
     """The verdict on one row of measurements, the shape behind it, and the reason."""
     shape, reason = _shape(s)
+    if s.searched and not (s.left_rates and s.right_rates):
+        side = "within" if s.left_rates else "beyond"
+        reason += f" Every rate tried is {side} the threshold, so a step there was not tested."
     return verdict_of(shape), shape, sentence(reason, name_of(s.measure))
 
 

@@ -13,7 +13,7 @@ from wuglab.design.draw import capacity, training_types, words_of
 from wuglab.design.generators.near_misses import NearMisses
 from wuglab.design.generators.phrased import Phrased
 from wuglab.design.model import LANGUAGE, DataSet, Design, Sizes, TestSet
-from wuglab.design.schema import MAX_TRIALS, MAX_TYPES, SweepSection
+from wuglab.design.schema import MAX_TRIALS, MAX_TYPES, Searched, SweepSection
 from wuglab.design.stimuli import make_stimuli
 from wuglab.design.tokens import total_tokens
 
@@ -92,6 +92,7 @@ def counts_of(design: Design, sweep: SweepSection, sizes: Sizes) -> list[tuple[i
                 unit = "the number of tokens" if in_tokens else "types"
                 raise InputError(
                     f"sweep.exceptions is {exceptions:,}, but {unit} is only {whole:,}."
+                    + " Give the search a higher from." * isinstance(sweep.types, Searched)
                 )
             if exceptions and not design.exceptions:
                 raise InputError("The sweep asks for exceptions, but train.exception is missing.")

@@ -19,6 +19,7 @@ MAX_REPETITIONS = 1_000_000
 MAX_TOKENS = 10_000_000
 MAX_SEARCHED = 200
 _SEARCH_KEYS = ("search", "from", "to")
+_AXIS_KEYS = (*_SEARCH_KEYS, "by")
 
 
 def axis_values(value: Any) -> Any:
@@ -47,10 +48,13 @@ class Searched(list[Any]):
 
 def _or_searched(defaults: dict[str, float], value: Any, validate: Callable[[Any], Any]) -> Any:
     """An axis, or `{ search, from, to }`."""
-    if not (isinstance(value, dict) and "search" in value):
+    if not isinstance(value, dict):
         return validate(value)
-    if unknown := [key for key in value if key not in _SEARCH_KEYS]:
-        raise ValueError(f"a search has no key {unknown[0]}. {choices(unknown[0], _SEARCH_KEYS)}")
+    kind, keys = ("a search", _SEARCH_KEYS) if "search" in value else ("an axis", _AXIS_KEYS)
+    if unknown := [key for key in value if key not in keys]:
+        raise ValueError(f"{kind} has no key {unknown[0]}. {choices(unknown[0], keys)}")
+    if "search" not in value:
+        return validate(value)
     given = defaults | value
     if type(given["search"]) is not int or not 2 <= given["search"] <= MAX_SEARCHED:
         raise ValueError(

@@ -68,7 +68,8 @@ def _fewest(s: Any) -> str:
     goal = f"{name_of(s.measure)} of {criterion():g}"
     so_far = "" if s.finished else " The search is unfinished."
     if pd.isna(s.fewest):
-        return f"reaches no {goal} at any of {count(s.sizes, 'size')} up to {s.not_at:,}.{so_far}"
+        tried = f"{count(s.sizes, 'size')} tried, up to {count(s.not_at, 'type')}"
+        return f"stays below a {goal} at the {tried}.{so_far}"
     if pd.isna(s.not_at):
         text = f"already reaches a {goal} at {count(s.fewest, 'type')}, the fewest tried."
     else:

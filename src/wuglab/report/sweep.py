@@ -147,15 +147,16 @@ def _unexposed(both: Comparison | None, learners: list[str]) -> list[Block]:
 
 def _progress(contents: SweepContents) -> list[Finding]:
     findings = [("No results yet.", "No trial has finished.")] if contents.results.empty else []
+    waiting = sum(not search["finished"] for search in contents.searches)
     if len(contents.missing):
         states = contents.missing["state"].value_counts().items()
         text = (
             f"Results are missing for {count(len(contents.missing), 'trial')} "
-            f"({', '.join(f'{n:,} {state}' for state, n in states)}), listed under Missing trials. "
-            "Running the experiment again does only those."
+            f"({', '.join(f'{n:,} {state}' for state, n in states)}), listed under Missing trials."
         )
+        text += " Running the experiment again does only those." * (not waiting)
         findings.append(("This sweep is unfinished.", text))
-    if waiting := sum(not search["finished"] for search in contents.searches):
+    if waiting:
         text = (
             "A search waits for its missing trials before it chooses more, so its answer may "
             "change. Running the experiment again goes on from here."

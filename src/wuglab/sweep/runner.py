@@ -117,7 +117,7 @@ class Runner:
             cost = sum(fit.cost for fit in fits)
             later = later_cost(self.experiment, self.searches)
             part = partial(_show_part, show, spent, cost, later, self._searches_left())
-            ran += shown(engine(fits), fits, part)
+            ran += shown(engine(fits), fits, part, ran)
             spent += cost
             with self.store.locked("plan"):
                 trials = self._plan_next()
@@ -200,14 +200,20 @@ def is_current(trial: Trial, stored: Mapping[str, Any] | None) -> bool:
     return bool(stored and not trial.variant.data_files.have_changed(stored["data_files"]))
 
 
-def shown(engine: Generator[Sequence[Fit], None, None], fits: list[Fit], show: Progress) -> int:
-    """Run an engine to its end with its progress shown, and return the number of trials."""
+def shown(
+    engine: Generator[Sequence[Fit], None, None], fits: list[Fit], show: Progress, earlier: int = 0
+) -> int:
+    """Run an engine to its end with its progress shown, and return the number of trials.
+
+    The count that is shown goes on from the trials of `earlier` rounds.
+    """
     total, trials = sum(fit.cost for fit in fits), sum(len(fit.trials) for fit in fits)
     cost, done = 0.0, 0
-    show(0, f"0 of {trials:,} trials")
+    remark = f"{{:,}} of {earlier + trials:,} trials".format
+    show(0, remark(earlier))
     with closing(engine):
         for ended in engine:
             cost += sum(fit.cost for fit in ended)
             done += sum(len(fit.trials) for fit in ended)
-            show(1 if done == trials else cost / total, f"{done:,} of {trials:,} trials")
+            show(1 if done == trials else cost / total, remark(earlier + done))
     return trials
