@@ -72,9 +72,9 @@ def free_bytes(device: str) -> int:
     return torch.cuda.mem_get_info(device)[0] + unused
 
 
-def on_one_core(device: torch.device) -> bool:
+def on_one_core(device: torch.device, most_threads: int = 1) -> bool:
     """Whether compiled loops, which use a single core, may stand in for torch's operations."""
-    if device.type != "cpu" or torch.get_num_threads() > 1:
+    if device.type != "cpu" or torch.get_num_threads() > most_threads:
         return False
     from numba import config
 

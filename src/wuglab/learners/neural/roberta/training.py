@@ -25,6 +25,9 @@ from wuglab.learners.neural.weights import Layout, Weights
 if TYPE_CHECKING:
     from wuglab.learners.neural.roberta.gpu_step import ManyBatches
 
+OUTRUN_THREADS = 2
+"""The compiled step on one core is quicker than torch on so many, but for very long items."""
+
 
 class Roberta:
     draws_on_host = True
@@ -58,7 +61,7 @@ class Roberta:
         return step
 
     def step(self, stack: Stack[Batch]) -> Step:
-        if len(stack.datasets) == 1 and on_one_core(stack.exact.device):
+        if len(stack.datasets) == 1 and on_one_core(stack.exact.device, OUTRUN_THREADS):
             from wuglab.learners.neural.one_core.step import OneCoreStep, suits
 
             if suits(shape := self._shape(stack)):
