@@ -25,7 +25,7 @@ def command(
         bool, Option("--standard", help="Run enough to test most claims: an hour or more.")
     ] = False,
     full: Annotated[
-        bool, Option("--full", help="Run the papers' whole grids: ten core-hours or more.")
+        bool, Option("--full", help="Run the papers' whole grids: seven core-hours or more.")
     ] = False,
     data: Annotated[
         Path | None, Option(help="Hayes's 2,181 verbs, for frank-4.", metavar="VERBS")
