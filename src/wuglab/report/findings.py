@@ -30,12 +30,12 @@ _STEPS = {
     "unclear": "falls in a way that could be a step or a slope",
     "ceiling": "stays at ceiling",
     "no fall": "does not clearly fall",
-    "chance": "is not clearly above chance",
+    "chance": "shows no learning",
 }
 _LEARNING = {
     LEARNED: "learns the rule",
     NOT_LEARNED: "fails to learn the rule",
-    UNCLEAR: "has too few or too noisy results to tell",
+    UNCLEAR: "has too few or too noisy results to say whether it learns",
 }
 _TOLD = (
     "It was told which types are exceptions, and which member of each pair follows the rule. So "

@@ -13,7 +13,7 @@ from wuglab.studies.workspace import Workspace, experiment
 RATES = 12
 SIZES = {
     "friedman-1": [1000, 2000, 4000, 6000, 8000, 10000],
-    "friedman-2": [300, 400, 500],
+    "friedman-2": [250, 300, 350, 400, 450, 500],
 }
 SHOWN = [
     *("types", "measure", "searched", "points", "verdict", "shape", "fall"),
