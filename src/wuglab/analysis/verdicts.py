@@ -45,8 +45,8 @@ def _shape(s: Any) -> tuple[str, str]:
     """In the reason, `{}` stands for the measure."""
     if s.at_chance:
         return "chance", (
-            f"{{}} never clearly reaches {criterion(s.chance):.3g}, which would count as learning. "
-            f"Chance is {s.chance:g}."
+            f"{{}} never clearly reaches {criterion(s.chance):.3g}, which would count as learning; "
+            f"chance is {s.chance:g}."
         )
     # A comparison with NaN is false, so an empty side and the lack of a fall both pass.
     leaves_ceiling = s.left_mean < CEILING or s.right_mean < CEILING or s.fall > 1 - CEILING
