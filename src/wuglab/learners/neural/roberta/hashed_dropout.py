@@ -7,7 +7,7 @@ are not the draws that training on a CPU makes.
 import torch
 from torch import Tensor
 
-from wuglab.learners.neural.roberta.packing import DropoutMasks, Extent
+from wuglab.learners.neural.roberta.packing import DropoutMasks, Extent, dropout_threshold
 from wuglab.learners.neural.roberta.shape import Shape
 
 GOLDEN, SPLITMIX = 0x9E3779B97F4A7C15 - 2**64, (0xBF58476D1CE4E5B9, 0x94D049BB133111EB)
@@ -19,8 +19,7 @@ class HashedDropout:
     """For batches of one extent."""
 
     def __init__(self, shape: Shape, extent: Extent, rate: float, device: torch.device) -> None:
-        # As on a CPU, a rate of 0.1 becomes 6,554 / 65,536.
-        self.threshold = round(rate * 2**16)
+        self.threshold = dropout_threshold(rate)
         grid = shape.layers, 1, extent.sentences, shape.heads, extent.length, 1
         self.places = [
             (_places(kind, vectors, device), _high_half(_places(kind + 1, (width,), device)))

@@ -154,8 +154,13 @@ def unpack(table: Tensor, extent: Extent, shape: Shape) -> Packed:
     )
 
 
+def dropout_threshold(rate: float) -> int:
+    """Sixteen random bits below this drop a value, so a rate of 0.1 becomes 6,554 / 65,536."""
+    return round(rate * 2**16)
+
+
 def draw_bits(batch: Batch, rng: np.random.Generator, shape: Shape, rate: float) -> DropoutBits:
-    """One model's dropout on a CPU. A rate of 0.1 becomes 6,554 / 65,536."""
+    """One model's dropout on a CPU."""
 
     def draw(*size: int) -> NDArray[np.uint16]:
         if not rate:
@@ -166,7 +171,7 @@ def draw_bits(batch: Batch, rng: np.random.Generator, shape: Shape, rate: float)
     longest = int(batch.lengths.max(initial=0))
     hidden = draw(1 + 2 * shape.layers, len(batch.ids), shape.hidden)
     attention = draw(shape.layers, len(batch.lengths), shape.heads, longest, longest)
-    return DropoutBits(hidden, attention, round(rate * 2**16))
+    return DropoutBits(hidden, attention, dropout_threshold(rate))
 
 
 def draw_dropout(

@@ -61,19 +61,19 @@ class Roberta:
         return step
 
     def step(self, stack: Stack[Batch]) -> Step:
+        shape = self._shape(stack)
         if len(stack.datasets) == 1 and on_one_core(stack.exact.device, OUTRUN_THREADS):
             from wuglab.learners.neural.one_core.step import OneCoreStep, suits
 
-            if suits(shape := self._shape(stack)):
+            if suits(shape):
                 return OneCoreStep(stack, shape, self.recipe.dropout)
-        return PlainStep(stack, self._backward)
+        return PlainStep(stack, partial(self._backward, shape))
 
     def _shape(self, stack: Stack[Batch]) -> Shape:
         return Shape.of(self.recipe, stack.layout.sizes["pieces.weight"][0])
 
-    def _backward(self, weights: Mapping[str, Weights]) -> Backward[Batch]:
-        pieces, rate = weights["pieces.weight"].exact, self.recipe.dropout
-        shape, device = Shape.of(self.recipe, pieces.shape[1]), pieces.device
+    def _backward(self, shape: Shape, weights: Mapping[str, Weights]) -> Backward[Batch]:
+        rate, device = self.recipe.dropout, weights["pieces.weight"].exact.device
         network = LanguageModel(shape, weights)
 
         def step(batches: Sequence[Batch], rngs: Sequence[Generator]) -> Tensor:
